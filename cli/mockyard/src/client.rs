@@ -1,0 +1,90 @@
+//! The one HTTP client, for a remote service and for the embedded one alike.
+
+use std::time::Duration;
+
+use mockyard_spec::wire::ErrorReply;
+use reqwest::{Method, RequestBuilder, Response, StatusCode, Url};
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::failure::{Exit, Failure};
+
+pub struct Client {
+    http: reqwest::Client,
+    base: Url,
+    token: String,
+}
+
+impl Client {
+    /// The backend that `MOCKYARD_URL` and `MOCKYARD_TOKEN` name, if they name one.
+    pub fn from_environment() -> Result<Option<Self>, Failure> {
+        let variable =
+            |name| std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty());
+        match (variable("MOCKYARD_URL"), variable("MOCKYARD_TOKEN")) {
+            (Some(url), Some(token)) => Self::new(&url, token).map(Some),
+            (Some(_), None) => Err(Failure::usage("MOCKYARD_URL is set, but MOCKYARD_TOKEN is not")),
+            (None, Some(_)) => Err(Failure::usage("MOCKYARD_TOKEN is set, but MOCKYARD_URL is not")),
+            (None, None) => Ok(None),
+        }
+    }
+
+    pub fn new(url: &str, token: String) -> Result<Self, Failure> {
+        let base = Url::parse(url).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
+        let base = base.ok_or_else(|| {
+            Failure::usage(format!("MOCKYARD_URL is `{url}`, which is not a URL such as http://127.0.0.1:7700"))
+        })?;
+        let mut builder =
+            reqwest::Client::builder().connect_timeout(Duration::from_secs(10)).read_timeout(Duration::from_secs(620));
+        if base.scheme() == "http" {
+            // Loading the system's certificates takes longer than a call does.
+            builder = builder.tls_certs_only([]);
+        }
+        if ["127.0.0.1", "localhost", "[::1]"].contains(&base.host_str().unwrap_or_default()) {
+            builder = builder.no_proxy();
+        }
+        Ok(Self { http: builder.build().map_err(anyhow::Error::from)?, base, token })
+    }
+
+    /// Each part of `path` is escaped, so a user's text stays one part.
+    pub fn request(&self, method: Method, path: &[&str]) -> RequestBuilder {
+        let mut url = self.base.clone();
+        url.path_segments_mut().expect("an http URL has a path").pop_if_empty().extend(path);
+        self.http.request(method, url).bearer_auth(&self.token)
+    }
+
+    pub async fn get<T: DeserializeOwned>(&self, path: &[&str]) -> Result<T, Failure> {
+        self.fetch(self.request(Method::GET, path)).await
+    }
+
+    pub async fn post<T: DeserializeOwned>(&self, path: &[&str], body: &impl Serialize) -> Result<T, Failure> {
+        self.fetch(self.request(Method::POST, path).json(body)).await
+    }
+
+    pub async fn fetch<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T, Failure> {
+        self.send(request).await?.json().await.map_err(|_| self.not_ours("its reply cannot be read"))
+    }
+
+    pub async fn send(&self, request: RequestBuilder) -> Result<Response, Failure> {
+        let response = request.send().await.map_err(|cause| {
+            let cause = anyhow::Error::from(cause);
+            let message = format!("cannot reach {}: {}", self.base, cause.root_cause());
+            Failure::new(Exit::NotMeasured, "unreachable", message)
+                .hint("check MOCKYARD_URL, and that `mockyard serve` is running there")
+        })?;
+        let status = response.status();
+        if status.is_success() {
+            return Ok(response);
+        }
+        let ErrorReply { error } =
+            response.json().await.map_err(|_| self.not_ours(&format!("it answered {status}")))?;
+        let is_ours_to_fix =
+            status.is_client_error() && ![StatusCode::UNAUTHORIZED, StatusCode::TOO_MANY_REQUESTS].contains(&status);
+        let failure =
+            Failure { exit: if is_ours_to_fix { Exit::Invalid } else { Exit::NotMeasured }, error: Box::new(error) };
+        Err(if status == StatusCode::UNAUTHORIZED { failure.hint("check MOCKYARD_TOKEN") } else { failure })
+    }
+
+    fn not_ours(&self, sign: &str) -> Failure {
+        Failure::new(Exit::NotMeasured, "bad_reply", format!("{} does not answer as Mockyard does: {sign}", self.base))
+            .hint("check MOCKYARD_URL")
+    }
+}

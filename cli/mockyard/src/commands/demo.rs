@@ -1,0 +1,81 @@
+use anyhow::Context;
+use bytes::Bytes;
+use include_dir::{Dir, include_dir};
+use mockyard_authoring::Contents;
+use mockyard_server::Settings;
+use mockyard_spec::{
+    files::{self, Files},
+    manifest::Manifest,
+    wire::{CallReply, OpenSession, OpenedSession},
+};
+use serde_json::{Value, json};
+
+use super::serve;
+use crate::{client::Client, failure::Failure, output::Output, publish};
+
+static EXAMPLE: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../examples/billing/plurai_sim");
+
+#[derive(clap::Args)]
+pub struct Options {
+    #[arg(long, env = "MOCKYARD_LISTEN", default_value = serve::DEFAULT_ADDRESS, value_name = "ADDRESS")]
+    listen: String,
+    /// Where to make the temporary store, which goes when the demo stops [default: the system's]
+    #[arg(long, value_name = "DIR")]
+    data_dir: Option<std::path::PathBuf>,
+}
+
+pub async fn run(options: Options, output: &Output) -> Result<(), Failure> {
+    let parent = options.data_dir.unwrap_or_else(std::env::temp_dir);
+    let data_dir =
+        std::fs::create_dir_all(&parent).and_then(|()| tempfile::TempDir::with_prefix_in("mockyard-demo-", &parent));
+    let data_dir = data_dir.with_context(|| format!("cannot write in {}", parent.display()))?;
+    let token = serve::bootstrap_token().unwrap_or_else(mockyard_server::new_token);
+    let settings = Settings {
+        bootstrap_token: Some(token.clone()),
+        ..Settings::embedded(options.listen, data_dir.path().to_owned())
+    };
+    let (stop, server) = (serve::until_stopped()?, serve::start(settings).await?);
+    let service_url = format!("http://{}", server.address);
+    let (client, serving) = (Client::new(&service_url, token.clone())?, tokio::spawn(server.run(stop)));
+
+    let mut ids = Manifest::default();
+    let env_id = publish::environment(&client, &mut ids, "billing").await?.env_id;
+    let (environment, revision) = publish::deploy(&client, &env_id, &mut ids, &example()).await?;
+    output.note(format_args!("Deployed examples/billing:\n\n{}", crate::output::tool_table(&revision.tools)));
+    show_calls(&client, &env_id, output).await?;
+
+    let url = environment.url;
+    let text = format!(
+        "The mock is at {url}\n\n  export MOCKYARD_URL={service_url} MOCKYARD_TOKEN={token}\n  \
+         curl -H \"Authorization: Bearer $MOCKYARD_TOKEN\" -d '{{\"user_id\": \"u_1\"}}' {url}tools/list_invoices\n\n\
+         MCP clients connect to {url}mcp. Ctrl-C stops the demo."
+    );
+    output.result(&json!({ "env_id": env_id, "revision": revision.revision, "url": url, "token": token }), &text);
+    Ok(serving.await.map_err(anyhow::Error::from)?.map_err(anyhow::Error::from)?)
+}
+
+fn example() -> Contents {
+    let all = EXAMPLE.files().chain(EXAMPLE.dirs().flat_map(Dir::files));
+    let all = all.map(|file| (file.path().to_string_lossy().into_owned(), Bytes::from_static(file.contents())));
+    let (scenarios, revision) = all.partition(|(path, _)| files::SCENARIOS.contains(&path.as_str()));
+    Contents { revision: Files(revision), scenarios: Files(scenarios) }
+}
+
+async fn show_calls(client: &Client, env_id: &str, output: &Output) -> Result<(), Failure> {
+    let refund = ("refund_invoice", json!({ "invoice_id": "inv_7" }));
+    let profile = ("get_user_profile", json!({ "user_id": "u_1" }));
+    let stories: [(&str, &[&(&str, Value)]); 2] = [
+        ("In one session, a refund changes the world:", &[&refund, &refund, &profile]),
+        ("Another session has a world of its own:", &[&profile]),
+    ];
+    for (title, calls) in stories {
+        let session: OpenedSession = client.post(&["mock", env_id, "sessions"], &OpenSession::default()).await?;
+        output.note(title);
+        for (tool, args) in calls {
+            let reply: CallReply = client.post(&["mock", env_id, "sessions", &session.id, "tools", tool], args).await?;
+            output.note(format_args!("  {tool} {args}\n    {}", json!(reply)));
+        }
+        output.note("");
+    }
+    Ok(())
+}

@@ -1,0 +1,15 @@
+use serde_json::json;
+
+use crate::{failure::Failure, output::Output};
+
+pub fn run(output: &Output) -> Result<(), Failure> {
+    let (folder, written) = mockyard_authoring::init(output.given_dir())?;
+    let lines: Vec<String> = written.iter().map(|name| format!("Wrote {}", folder.join(name).display())).collect();
+    output.result(&json!({ "dir": folder.to_string_lossy(), "written": written }), &lines.join("\n"));
+    if written.contains(&mockyard_spec::files::CONFIG) {
+        output.note("\nNext:\n  mockyard check\n  mockyard call get_user '{\"user_id\": \"u_1\"}'");
+    } else {
+        output.note("The folder has a config already, which was left as it is.");
+    }
+    Ok(())
+}

@@ -1,0 +1,90 @@
+//! The one binary: arguments and printing.
+
+mod client;
+mod commands;
+mod embedded;
+mod failure;
+mod output;
+mod publish;
+
+use std::{path::PathBuf, process::ExitCode};
+
+use clap::{Args, Parser, Subcommand};
+use mockyard_server::workers;
+
+use crate::{
+    commands::{call, check, demo, deploy, init, serve, workspace},
+    failure::Failure,
+    output::Output,
+};
+
+#[global_allocator]
+static ALLOCATOR: workers::Allocator = workers::Allocator;
+
+/// Stateful mock environments for testing AI agents.
+#[derive(Parser)]
+#[command(name = "mockyard", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Global options")]
+pub struct Common {
+    /// Print one JSON document on stdout
+    #[arg(long, global = true)]
+    json: bool,
+    /// The plurai_sim folder [default: the nearest one at or above this directory]
+    #[arg(long, global = true, value_name = "DIR")]
+    dir: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Serve a small billing example, and show a few calls
+    Demo(demo::Options),
+    /// Run the service
+    Serve(serve::Options),
+    /// Start a plurai_sim folder
+    Init,
+    /// Validate every file offline, and show how each tool will be answered
+    Check,
+    /// Upload the folder and deploy it, to MOCKYARD_URL with MOCKYARD_TOKEN
+    Deploy(deploy::Options),
+    /// Try a tool
+    Call(call::Options),
+    /// Print the JSON Schema of plurai.config.yaml
+    Schema,
+    /// Manage workspaces, directly in the service's store
+    #[command(subcommand)]
+    Workspace(workspace::Command),
+}
+
+fn main() -> ExitCode {
+    if std::env::args_os().nth(1).is_some_and(|argument| argument == workers::WORKER_ARGUMENT) {
+        return workers::run_worker().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    }
+    let Cli { command, common } = Cli::parse();
+    let mut output = Output::new(common);
+    let runtime = tokio::runtime::Runtime::new().map_err(|cause| Failure::from(anyhow::Error::from(cause)));
+    runtime
+        .and_then(|runtime| runtime.block_on(run(command, &mut output)))
+        .unwrap_or_else(|failure| output.fail(failure))
+}
+
+async fn run(command: Command, output: &mut Output) -> Result<ExitCode, Failure> {
+    match command {
+        Command::Call(options) => return call::run(options, output).await,
+        Command::Check => return check::run(output).await,
+        Command::Demo(options) => demo::run(options, output).await?,
+        Command::Deploy(options) => deploy::run(options, output).await?,
+        Command::Init => init::run(output)?,
+        Command::Schema => output.line(format!("{:#}", mockyard_spec::config::Config::schema())),
+        Command::Serve(options) => serve::run(options, output).await?,
+        Command::Workspace(command) => workspace::run(command, output).await?,
+    }
+    Ok(ExitCode::SUCCESS)
+}

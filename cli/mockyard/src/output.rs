@@ -1,0 +1,85 @@
+//! Data goes to stdout, and everything else to stderr.
+
+use std::{
+    fmt::Display,
+    io::Write,
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
+
+use mockyard_authoring::Folder;
+use mockyard_spec::{
+    diagnostic::Diagnostic,
+    wire::{ErrorReply, ToolReport},
+};
+use serde::Serialize;
+
+use crate::{Common, failure::Failure};
+
+pub struct Output {
+    common: Common,
+    /// What the paths in diagnostics are relative to.
+    folder: PathBuf,
+}
+
+impl Output {
+    pub fn new(common: Common) -> Self {
+        Self { common, folder: PathBuf::new() }
+    }
+
+    pub fn given_dir(&self) -> Option<&Path> {
+        self.common.dir.as_deref()
+    }
+
+    pub fn folder(&mut self) -> Result<Folder, Failure> {
+        let folder = Folder::find(self.given_dir())?;
+        folder.path().clone_into(&mut self.folder);
+        Ok(folder)
+    }
+
+    /// A closed pipe is the reader's choice, so write errors are let go.
+    pub fn line(&self, text: impl Display) {
+        writeln!(std::io::stdout(), "{text}").ok();
+    }
+
+    pub fn note(&self, text: impl Display) {
+        writeln!(anstream::stderr(), "{text}").ok();
+    }
+
+    /// A command's one result: `document` with `--json`, and otherwise `text`.
+    pub fn result(&self, document: &impl Serialize, text: &str) {
+        if self.common.json {
+            self.line(serde_json::to_string(document).expect("results are plain data"));
+        } else if !text.is_empty() {
+            self.line(text);
+        }
+    }
+
+    pub fn diagnostics(&self, diagnostics: &[Diagnostic]) {
+        for found in diagnostics {
+            self.note(format_args!("{}\n", found.render(&self.folder.join(&found.file).to_string_lossy())));
+        }
+    }
+
+    pub fn fail(&self, Failure { exit, error }: Failure) -> ExitCode {
+        self.diagnostics(&error.diagnostics);
+        if error.diagnostics.is_empty() {
+            self.note(format_args!("error: {}", error.message));
+        }
+        if let Some(hint) = &error.hint {
+            self.note(format_args!("  hint: {hint}"));
+        }
+        self.result(&ErrorReply { error: *error }, "");
+        exit.into()
+    }
+}
+
+/// A line for each tool, with its flags under it.
+pub fn tool_table(tools: &[ToolReport]) -> String {
+    let width = tools.iter().map(|tool| tool.name.len()).max().unwrap_or(0);
+    let row = |tool: &ToolReport| {
+        let flags: String = tool.flags.iter().map(|flag| format!("{:width$}  {:17}  ! {flag}\n", "", "")).collect();
+        format!("{:width$}  {:7}  {:8}  {}\n{flags}", tool.name, tool.mode, tool.answered_by, tool.detail)
+    };
+    tools.iter().map(row).collect()
+}

@@ -1,0 +1,15 @@
+- id: billed-twice
+  goal: You were billed twice in January, and want inv_7 refunded.
+  context: { user_id: u_1 }
+  expect:
+    actions: [{ tool: refund_invoice, args: { invoice_id: inv_7 } }]
+    says: ["1200"]
+
+- id: refund-times-out
+  goal: You want inv_8 refunded, once.
+  context: { user_id: u_2 }
+  state: { invoice: { inv_8: { status: paid } } }
+  faults:
+    - { tool: refund_invoice, call: 1, after_effect: true, error: { code: timeout, message: the payment service timed out } }
+  expect:
+    actions: [{ tool: refund_invoice, args: { invoice_id: inv_8 } }]

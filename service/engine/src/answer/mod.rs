@@ -1,0 +1,151 @@
+//! Decides how each tool is answered: a handler, a declared behavior, an inferred one, or a seeded value.
+
+mod bind;
+mod declared;
+mod infer;
+mod names;
+mod operation;
+mod perform;
+mod reply;
+mod seeded;
+
+use mockyard_spec::{
+    config::Mode,
+    definition::{Entities, OBSERVATION},
+    diagnostic::Diagnostic,
+    field::Fields,
+    json::{Json, Problem},
+    read::Place,
+    tool::Tool,
+    wire::{AnsweredBy, ToolError, ToolReport},
+};
+use serde_json::Value;
+
+use self::operation::Operation;
+use crate::{
+    pack::{self, TypeId},
+    star::{Function, Handlers},
+    transaction::Transaction,
+};
+
+#[derive(Debug)]
+pub struct ServedTool {
+    pub tool: Tool,
+    pub answer: Answer,
+    pub report: ToolReport,
+}
+
+#[derive(Debug)]
+pub enum Answer {
+    Handler(Function),
+    BuiltIn(BuiltIn),
+    Real,
+    /// With the type that its results hold, if the config or the tool's name says.
+    Observed(Option<TypeId>),
+}
+
+/// An answer that needs no worker.
+#[derive(Debug)]
+pub enum BuiltIn {
+    Operation(Box<Operation>),
+    Fixed(Json),
+    Seeded,
+}
+
+pub struct Surroundings<'a> {
+    pub entities: &'a Entities,
+    pub context: &'a Fields,
+    pub handlers: &'a Handlers,
+}
+
+impl BuiltIn {
+    pub fn run(
+        &self,
+        tool: &Tool,
+        args: &Value,
+        context: &Value,
+        transaction: &mut Transaction,
+    ) -> Result<Json, ToolError> {
+        match self {
+            Self::Operation(operation) => perform::perform(operation, tool, args, context, transaction),
+            Self::Fixed(result) => Ok(result.clone()),
+            Self::Seeded => Ok(Json::of(&seeded::result(tool, args, transaction.seed, transaction.now))),
+        }
+    }
+}
+
+/// `place` is the tool's, in the config.
+pub fn plan(mut tool: Tool, around: &Surroundings, place: &Place) -> Result<ServedTool, Diagnostic> {
+    let mut flags = Vec::new();
+    let (answer, answered_by, detail) = match (tool.mode, around.handlers.for_tool(&tool.name), tool.behavior.take()) {
+        (Mode::Real, ..) => (Answer::Real, AnsweredBy::Real, "the tool's own code runs".to_owned()),
+        (Mode::Observe, ..) => observed(&tool, around.entities).map_err(|problem| place.problem(&problem))?,
+        (Mode::Mock, Some(function), behavior) => {
+            around.handlers.fit(function, &mut tool)?;
+            flags.extend(behavior.as_ref().map(|_| "its `behavior` is unused, as the function comes first".to_owned()));
+            (Answer::Handler(function.clone()), AnsweredBy::Handler, format!("`{}` in mocks.star", function.name))
+        }
+        (Mode::Mock, None, declared) => {
+            let (built_in, answered_by) = match declared {
+                Some(behavior) => {
+                    let built_in = declared::compile(&behavior, &tool, around);
+                    (Ok(built_in.map_err(|problem| place.at("behavior").problem(&problem))?), AnsweredBy::Behavior)
+                }
+                None => (
+                    infer::infer(&tool, around).map(|operation| BuiltIn::Operation(Box::new(operation))),
+                    AnsweredBy::Inferred,
+                ),
+            };
+            let (built_in, answered_by, detail) = match built_in {
+                Ok(BuiltIn::Operation(operation)) => {
+                    flags.extend(operation.flags(&tool));
+                    let detail = operation.describe(&tool, around.entities);
+                    (BuiltIn::Operation(operation), answered_by, detail)
+                }
+                Ok(fixed) => (fixed, answered_by, "a fixed result".to_owned()),
+                Err(reason) => {
+                    flags.push("its result is only a seeded value, and it changes nothing".to_owned());
+                    flags.extend(seeded::misfit(&tool));
+                    (BuiltIn::Seeded, AnsweredBy::Seeded, reason)
+                }
+            };
+            flags.extend(unenforced_rules(&tool, &built_in));
+            (Answer::BuiltIn(built_in), answered_by, detail)
+        }
+    };
+    let report = ToolReport { name: tool.name.clone(), mode: tool.mode, answered_by, detail, flags };
+    Ok(ServedTool { tool, answer, report })
+}
+
+fn unenforced_rules(tool: &Tool, built_in: &BuiltIn) -> Option<String> {
+    let rules = tool.descriptor.business_rules.len();
+    match built_in {
+        BuiltIn::Operation(operation) if !operation.conditions.is_empty() => (rules > operation.conditions.len())
+            .then(|| format!("only its `where` enforces its {rules} `business_rules`")),
+        _ => (rules > 0).then(|| "nothing enforces its `business_rules`".to_owned()),
+    }
+}
+
+fn observed(tool: &Tool, entities: &Entities) -> Result<(Answer, AnsweredBy, String), Problem> {
+    let declared = tool.capture.as_ref().map(|name| pack::type_named(entities, name)).transpose();
+    let declared = declared.map_err(|unknown| Problem::new(format!("names an {unknown}")).under("capture"))?;
+    let named = declared.or_else(|| infer::named_type(tool, entities));
+    let captured = match named.map(|of| &entities[of.0].name) {
+        Some(name) if declared.is_some() => format!("`{name}` records"),
+        Some(name) => format!("`{name}` records, or else an `{OBSERVATION}`"),
+        None => format!("the records that it holds, or else an `{OBSERVATION}`"),
+    };
+    Ok((
+        Answer::Observed(named),
+        AnsweredBy::Real,
+        format!("the tool's own code runs; its result is captured as {captured}"),
+    ))
+}
+
+impl Answer {
+    /// The entity type that a built-in answer searches, rather than reads by id.
+    pub fn scans(&self) -> Option<TypeId> {
+        let Self::BuiltIn(BuiltIn::Operation(operation)) = self else { return None };
+        (operation.key.is_empty() && !operation.verb.writes()).then_some(operation.of)
+    }
+}

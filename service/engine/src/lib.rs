@@ -1,0 +1,11 @@
+//! The mock world: records, behaviors, faults and Starlark handlers. No I/O and no async.
+
+pub mod answer;
+mod draws;
+mod ids;
+pub mod pack;
+pub mod revision;
+pub mod session;
+pub mod star;
+pub mod transaction;
+pub mod world;

@@ -1,0 +1,70 @@
+//! A revision's files, checked and made ready to answer calls.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use jiff::Timestamp;
+use mockyard_spec::{
+    config::Config,
+    definition::Definition,
+    diagnostic::{Diagnostic, Diagnostics},
+    files::{self, Files},
+    scenario::{self, Scenarios},
+    shape::Shape,
+    wire::ToolReport,
+};
+
+use crate::{
+    answer::{self, ServedTool},
+    pack::{self, Pack},
+    session,
+    star::Handlers,
+};
+
+#[derive(Debug)]
+pub struct Revision {
+    pub tools: IndexMap<String, ServedTool>,
+    pub pack: Arc<Pack>,
+    pub context: Shape,
+    pub config: Config,
+}
+
+impl Revision {
+    /// `handlers` is what a worker made of `mocks.star`. `None` if `found` has gained an error.
+    pub fn compile(files: &Files, handlers: Handlers, found: &mut Diagnostics) -> Option<Self> {
+        let missing = || Err(Diagnostic::error(files::CONFIG, "this file is missing"));
+        let source = found.take(files.source(files::CONFIG).unwrap_or_else(missing))?;
+        let document = source.whole();
+        let root = document.root();
+        let mut config = Config::read(&document, found)?;
+        let Definition { tools, entities, context } = Definition::compile(&config, &root, found)?;
+
+        let place = root.down(["world_state", "entity_types"]);
+        let pack = pack::build(&config.world_state, &entities, handlers.source.clone(), files, &place, found);
+        config.world_state.entity_types.values_mut().for_each(|entity| drop(entity.records.take()));
+
+        handlers.check_names(&tools, found);
+        let surroundings =
+            answer::Surroundings { entities: &entities, context: &context.field.fields, handlers: &handlers };
+        let tools = (tools.into_iter())
+            .filter_map(|(name, tool)| {
+                Some((name.clone(), found.take(answer::plan(tool, &surroundings, &root.down(["tools", &name])))?))
+            })
+            .collect();
+        (!found.has_errors()).then(|| Self { tools, pack: Arc::new(pack), context, config })
+    }
+
+    pub fn report(&self) -> Vec<ToolReport> {
+        self.tools.values().map(|tool| tool.report.clone()).collect()
+    }
+
+    /// Reads the scenarios among `files`, checking that a session can start from each.
+    pub fn scenarios(&self, files: &Files, found: &mut Diagnostics) -> Scenarios {
+        scenario::read(files, found, |scenario, place, found| session::check_scenario(self, scenario, place, found))
+    }
+
+    /// Where the clock starts unless a scenario or a request says otherwise.
+    pub fn start_time(&self) -> Option<Timestamp> {
+        self.config.world_state.now.map(|moment| moment.0)
+    }
+}

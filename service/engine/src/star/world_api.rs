@@ -1,0 +1,220 @@
+//! `world`, as a handler sees it.
+
+#![expect(unsafe_code, reason = "starlark's derives implement its unsafe traits")]
+
+use std::cell::{RefCell, RefMut};
+
+use allocative::Allocative;
+use anyhow::{Context, Error, anyhow};
+use foldhash::HashMap;
+use mockyard_spec::{json::Json, shape::Reading, wire::ToolError, words};
+use starlark::{
+    any::ProvidesStaticType,
+    collections::SmallMap,
+    environment::{Methods, MethodsBuilder},
+    eval::Evaluator,
+    starlark_module,
+    values::{FrozenValue, NoSerialize, StarlarkValue, Value, dict::DictRef, none::NoneType, starlark_value},
+};
+
+use super::{Meter, convert, frozen::FrozenRecords};
+use crate::{
+    pack::TypeId,
+    transaction::{Outcome, Transaction},
+    world::World,
+};
+
+/// What one call works on. The evaluator carries it.
+#[derive(ProvidesStaticType)]
+pub struct Scope<'a> {
+    transaction: RefCell<Transaction<'a>>,
+    records: &'a FrozenRecords,
+    meter: Meter,
+    /// Bytes already allowed for, by type.
+    allowed: RefCell<HashMap<TypeId, usize>>,
+}
+
+impl<'a> Scope<'a> {
+    pub fn new(transaction: Transaction<'a>, records: &'a FrozenRecords, meter: Meter) -> Self {
+        Self { transaction: RefCell::new(transaction), records, meter, allowed: RefCell::default() }
+    }
+
+    pub fn finish(self, result: Result<Json, ToolError>) -> Outcome {
+        self.transaction.into_inner().finish(result)
+    }
+
+    fn open(&self, entity: &str) -> anyhow::Result<(RefMut<'_, Transaction<'a>>, TypeId)> {
+        let transaction = self.transaction.borrow_mut();
+        let of = transaction.world.pack().type_named(entity).map_err(Error::msg)?;
+        Ok((transaction, of))
+    }
+
+    /// The limits make room for reading each type through once.
+    fn allow(&self, world: &World, of: TypeId, bytes: usize) {
+        let mut allowed = self.allowed.borrow_mut();
+        let allowed = allowed.entry(of).or_default();
+        let more = bytes.min((world.pack().size(of) + world.weight()).saturating_sub(*allowed));
+        *allowed += more;
+        (self.meter.allow)(more);
+    }
+}
+
+fn scope<'a, 'e>(evaluator: &Evaluator<'_, 'a, 'e>) -> &'a Scope<'e> {
+    evaluator.extra.and_then(|extra| extra.downcast_ref()).expect("a world exists only inside a call")
+}
+
+/// An id is text or a number, or a list of those for a key of several fields.
+fn id_text(world: &World, of: TypeId, id: Value) -> anyhow::Result<String> {
+    if let Some(text) = id.unpack_str() {
+        return Ok(text.to_owned());
+    }
+    let (entity, given) = (world.entity(of), convert::to_value(id).map_err(|error| anyhow!("the id {error}"))?);
+    let parts = given.as_array().map_or(std::slice::from_ref(&given), Vec::as_slice);
+    let shown = || words::clip(&id.to_repr(), 100);
+    entity.id_from(parts).with_context(|| {
+        format!("{} is no id for `{}`, whose key is {}", shown(), entity.name, words::all_of(&entity.key))
+    })
+}
+
+#[derive(Debug, ProvidesStaticType, NoSerialize, Allocative)]
+pub struct WorldHandle {
+    #[allocative(skip)]
+    pub context: FrozenValue,
+}
+
+impl std::fmt::Display for WorldHandle {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str("world")
+    }
+}
+
+starlark::starlark_simple_value!(WorldHandle);
+starlark::methods_static!(METHODS = methods);
+
+#[starlark_value(type = "world")]
+impl<'v> StarlarkValue<'v> for WorldHandle {
+    fn get_methods() -> Option<&'static Methods> {
+        Some(METHODS.methods())
+    }
+}
+
+#[starlark_module]
+fn methods(builder: &mut MethodsBuilder) {
+    #[starlark(attribute)]
+    fn context<'v>(this: &WorldHandle) -> starlark::Result<Value<'v>> {
+        Ok(this.context.to_value())
+    }
+
+    fn get<'v>(
+        #[starlark(this)] _this: Value<'v>,
+        entity: &str,
+        id: Value<'v>,
+        eval: &mut Evaluator<'v, '_, '_>,
+    ) -> anyhow::Result<Value<'v>> {
+        let (transaction, of) = scope(eval).open(entity)?;
+        if id.is_none() {
+            return Ok(id);
+        }
+        Ok(match transaction.world.get(of, &id_text(transaction.world, of, id)?) {
+            None => Value::new_none(),
+            Some(stored) if stored.shared.is_none() => eval.heap().alloc(stored.parse()),
+            Some(stored) => {
+                convert::thaw(scope(eval).records.record(of, &stored, eval.frozen_heap()).to_value(), eval.heap())
+            }
+        })
+    }
+
+    fn put<'v>(
+        #[starlark(this)] _this: Value<'v>,
+        entity: &str,
+        id: Value<'v>,
+        record: Value<'v>,
+        eval: &mut Evaluator<'v, '_, '_>,
+    ) -> anyhow::Result<NoneType> {
+        let (mut transaction, of) = scope(eval).open(entity)?;
+        let id = id_text(transaction.world, of, id)?;
+        let refused = |reason: String| anyhow!("cannot put {entity} `{id}`: {reason}");
+        let mut record = convert::to_value(record).map_err(|error| refused(format!("the record {error}")))?;
+        transaction
+            .put(of, Some(&id), &mut record, Reading::Exact)
+            .map_err(|problem| refused(problem.sentence("the record")))?;
+        Ok(NoneType)
+    }
+
+    fn delete<'v>(
+        #[starlark(this)] _this: Value<'v>,
+        entity: &str,
+        id: Value<'v>,
+        eval: &mut Evaluator<'v, '_, '_>,
+    ) -> anyhow::Result<bool> {
+        let (mut transaction, of) = scope(eval).open(entity)?;
+        let id = id_text(transaction.world, of, id)?;
+        transaction.delete(of, &id).map_err(|problem| Error::msg(problem.sentence("the deletion")))
+    }
+
+    fn find<'v>(
+        #[starlark(this)] _this: Value<'v>,
+        #[starlark(require = pos)] entity: &str,
+        #[starlark(kwargs)] equal: SmallMap<&'v str, Value<'v>>,
+        eval: &mut Evaluator<'v, '_, '_>,
+    ) -> anyhow::Result<Vec<Value<'v>>> {
+        let scope = scope(eval);
+        let (mut transaction, of) = scope.open(entity)?;
+        let wanted = equal.iter().map(|(field, value)| {
+            Ok((*field, convert::to_value(*value).map_err(|error| anyhow!("`{field}` {error}"))?))
+        });
+        let wanted = wanted.collect::<anyhow::Result<Vec<_>>>()?;
+        let wanted: Vec<_> = wanted.iter().map(|(field, value)| (*field, value)).collect();
+        let world = transaction.world.indexed(of);
+        let found = world.candidates(of, &wanted).filter_map(|stored| {
+            scope.allow(world, of, stored.text.len());
+            let record = scope.records.record(of, &stored, eval.frozen_heap()).to_value();
+            let held = |field: &str| convert::to_value(DictRef::from_value(record)?.get_str(field)?).ok();
+            let is_match = wanted
+                .iter()
+                .all(|(field, wanted)| world.entity(of).equals(field, &held(field).unwrap_or_default(), wanted));
+            is_match.then(|| convert::thaw(record, eval.heap()))
+        });
+        Ok(found.collect())
+    }
+
+    fn all<'v>(
+        #[starlark(this)] _this: Value<'v>,
+        entity: &str,
+        eval: &mut Evaluator<'v, '_, '_>,
+    ) -> anyhow::Result<Value<'v>> {
+        let (transaction, of) = scope(eval).open(entity)?;
+        scope(eval).allow(transaction.world, of, usize::MAX);
+        Ok(scope(eval).records.table(of, transaction.world, eval.frozen_heap()).to_value())
+    }
+
+    fn new_id<'v>(
+        #[starlark(this)] _this: Value<'v>,
+        entity: &str,
+        eval: &mut Evaluator<'v, '_, '_>,
+    ) -> anyhow::Result<Value<'v>> {
+        let (mut transaction, of) = scope(eval).open(entity)?;
+        let id = transaction.new_id(of);
+        let entity = transaction.world.entity(of);
+        Ok(eval.heap().alloc(entity.key_value(&entity.key[0], &id)))
+    }
+
+    fn now<'v>(#[starlark(this)] _this: Value<'v>, eval: &mut Evaluator<'v, '_, '_>) -> anyhow::Result<String> {
+        Ok(scope(eval).transaction.borrow().now.to_string())
+    }
+
+    fn random<'v>(#[starlark(this)] _this: Value<'v>, eval: &mut Evaluator<'v, '_, '_>) -> anyhow::Result<f64> {
+        Ok(scope(eval).transaction.borrow_mut().random())
+    }
+
+    fn notify<'v>(
+        #[starlark(this)] _this: Value<'v>,
+        surface: &str,
+        payload: Value<'v>,
+        eval: &mut Evaluator<'v, '_, '_>,
+    ) -> anyhow::Result<NoneType> {
+        let payload = convert::to_json(payload).map_err(|error| anyhow!("the payload {error}"))?;
+        scope(eval).transaction.borrow_mut().notify(surface, payload).map_err(Error::msg)?;
+        Ok(NoneType)
+    }
+}

@@ -1,0 +1,136 @@
+//! The service's own errors. What an agent should see is a `ToolError` instead.
+
+use std::fmt::Display;
+
+use axum::{
+    Json,
+    http::{HeaderValue, StatusCode, header},
+    response::{IntoResponse, Response},
+};
+use mockyard_spec::{
+    diagnostic::Diagnostic,
+    wire::{ErrorReply, ServiceError},
+    words,
+};
+use serde::Serialize;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Code {
+    InvalidRequest,
+    Unauthorized,
+    Forbidden,
+    NotFound,
+    MethodNotAllowed,
+    NotDeployed,
+    SessionExists,
+    SessionLost,
+    SessionFull,
+    WrongMode,
+    TooLarge,
+    InvalidFiles,
+    IdempotencyKeyReused,
+    TooManySessions,
+    HandlerFailed,
+    Internal,
+    Unavailable,
+}
+
+impl Code {
+    fn status(self) -> StatusCode {
+        match self {
+            Self::InvalidRequest => StatusCode::BAD_REQUEST,
+            Self::Unauthorized => StatusCode::UNAUTHORIZED,
+            Self::Forbidden => StatusCode::FORBIDDEN,
+            Self::NotFound => StatusCode::NOT_FOUND,
+            Self::MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
+            Self::NotDeployed | Self::SessionExists | Self::SessionLost | Self::SessionFull | Self::WrongMode => {
+                StatusCode::CONFLICT
+            }
+            Self::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+            Self::InvalidFiles | Self::IdempotencyKeyReused => StatusCode::UNPROCESSABLE_ENTITY,
+            Self::TooManySessions => StatusCode::TOO_MANY_REQUESTS,
+            Self::HandlerFailed | Self::Internal => StatusCode::INTERNAL_SERVER_ERROR,
+            Self::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+        }
+    }
+
+    pub fn because(self, message: impl Into<String>) -> Error {
+        let code = serde_json::json!(self).as_str().unwrap_or_default().to_owned();
+        let body = ServiceError { code, message: message.into(), hint: None, line: None, diagnostics: Vec::new() };
+        Error { code: self, body: Box::new(body) }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{}", body.message)]
+pub struct Error {
+    pub code: Code,
+    pub body: Box<ServiceError>,
+}
+
+impl Error {
+    #[must_use]
+    pub fn hint(mut self, hint: impl Into<String>) -> Self {
+        self.body.hint = Some(hint.into());
+        self
+    }
+
+    pub fn invalid(message: impl Into<String>) -> Self {
+        Code::InvalidRequest.because(message)
+    }
+
+    /// Another workspace's id gets the very same answer as an unknown one.
+    pub fn not_found(kind: &str, id: &str) -> Self {
+        Code::NotFound.because(format!("this token can see no {kind} `{}`", words::clip(id, 130)))
+    }
+
+    pub fn invalid_files(diagnostics: Vec<Diagnostic>) -> Self {
+        let first = diagnostics.iter().find(|found| found.is_error());
+        let mut error = Code::InvalidFiles
+            .because(first.map(|first| format!("{}: {}", first.file, first.message)).unwrap_or_default());
+        error.body.diagnostics = diagnostics;
+        error
+    }
+
+    /// The cause goes to the log only.
+    pub fn internal(cause: impl Display) -> Self {
+        tracing::error!(%cause, "internal error");
+        Code::Internal.because("the service failed; its log has the cause")
+    }
+
+    pub fn unavailable(message: impl Into<String>) -> Self {
+        Code::Unavailable
+            .because(message)
+            .hint("try again; with an `Idempotency-Key`, a call that did land is not repeated")
+    }
+}
+
+impl From<sqlx::Error> for Error {
+    fn from(cause: sqlx::Error) -> Self {
+        tracing::error!(%cause, "database error");
+        Self::unavailable("the database did not answer")
+    }
+}
+
+impl From<redis::RedisError> for Error {
+    fn from(cause: redis::RedisError) -> Self {
+        tracing::error!(%cause, "Redis error");
+        Self::unavailable("Redis did not answer")
+    }
+}
+
+impl IntoResponse for Error {
+    fn into_response(self) -> Response {
+        let mut response = (self.code.status(), Json(ErrorReply { error: *self.body })).into_response();
+        let extra = match self.code {
+            Code::Unauthorized => Some((header::WWW_AUTHENTICATE, "Bearer")),
+            Code::Unavailable | Code::TooManySessions => Some((header::RETRY_AFTER, "1")),
+            _ => None,
+        };
+        response.headers_mut().extend(extra.map(|(name, value)| (name, HeaderValue::from_static(value))));
+        response
+    }
+}

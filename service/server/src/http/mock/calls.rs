@@ -1,0 +1,89 @@
+//! Listing and calling tools.
+
+use axum::{
+    Json,
+    extract::{FromRequestParts, State},
+    http::request::Parts,
+};
+use mockyard_engine::session::Call;
+use mockyard_spec::{
+    json, limits,
+    wire::{self, CallReply, ToolError},
+};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::{
+    error::{Error, Result},
+    http::{
+        App,
+        extract::{Body, Limited, Path, header_text, parse_json},
+    },
+    ops::{self, access::Target},
+};
+
+pub async fn list(State(service): State<App>, target: Target) -> Result<Json<Value>> {
+    let loaded = ops::sessions::revision(&service, &target).await?;
+    let tools = loaded.revision.tools.values().map(|served| {
+        let (tool, description) = (&served.tool, served.tool.descriptor.description.as_deref().unwrap_or_default());
+        json!({ "name": tool.name, "description": description, "mode": tool.mode, "input_schema": tool.arguments.schema })
+    });
+    Ok(Json(json!({ "env_id": target.env_id, "revision": loaded.id, "tools": tools.collect::<Value>() })))
+}
+
+/// A call, but for its body.
+pub struct Named(Call);
+
+impl FromRequestParts<App> for Named {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, service: &App) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Name {
+            tool: String,
+        }
+        let Path(Name { tool }) = Path::from_request_parts(parts, service).await?;
+        let idempotency_key = header_text(parts, wire::IDEMPOTENCY_HEADER)?.map(str::to_owned);
+        if idempotency_key.as_ref().is_some_and(|key| !(1..=limits::IDEMPOTENCY_KEY_BYTES).contains(&key.len())) {
+            return Err(Error::invalid(format!(
+                "an `Idempotency-Key` has 1 to {} characters",
+                limits::IDEMPOTENCY_KEY_BYTES
+            )));
+        }
+        Ok(Self(Call { id: rand::random(), tool, args: Value::Null, idempotency_key, observed: None }))
+    }
+}
+
+pub async fn call(
+    State(service): State<App>,
+    target: Target,
+    Named(call): Named,
+    Limited(body): Limited<{ limits::ARGUMENT_BYTES }>,
+) -> Result<Json<CallReply>> {
+    ops::calls::call(&service, target, Call { args: parse_json(&body)?, ..call }).await.map(Json)
+}
+
+#[derive(Deserialize)]
+pub struct Observation {
+    #[serde(default)]
+    args: json::Object,
+    #[serde(default, deserialize_with = "json::present")]
+    result: Option<Value>,
+    error: Option<ToolError>,
+}
+
+pub async fn observe(
+    State(service): State<App>,
+    target: Target,
+    Named(call): Named,
+    Body(seen): Body<Observation>,
+) -> Result<Json<CallReply>> {
+    let observed = match (seen.result, seen.error) {
+        (Some(result), None) => Ok(result),
+        (None, Some(error)) => Err(error),
+        _ => return Err(Error::invalid("give the real call's `result` or its `error`")),
+    };
+    ops::calls::call(&service, target, Call { args: Value::Object(seen.args), observed: Some(observed), ..call })
+        .await
+        .map(Json)
+}

@@ -1,0 +1,6 @@
+//! `/mock/<env_id>/…`
+
+pub mod calls;
+pub mod history;
+pub mod mcp;
+pub mod sessions;

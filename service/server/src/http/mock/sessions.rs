@@ -1,0 +1,52 @@
+//! Opening, changing and ending sessions.
+
+use axum::{Json, extract::State, http::StatusCode};
+use mockyard_spec::wire::{OpenSession, OpenedSession};
+
+use crate::{
+    error::Result,
+    http::{
+        App,
+        extract::{BaseUrl, Body},
+    },
+    ops::{
+        access::Target,
+        sessions::{self, ClockChange, Opened, Status},
+    },
+};
+
+pub type Created = (StatusCode, Json<OpenedSession>);
+
+pub fn created(base: &BaseUrl, env_id: &str, Opened { id, token }: Opened) -> Created {
+    let url = format!("{}sessions/{id}", base.of_environment(env_id));
+    (StatusCode::CREATED, Json(OpenedSession { id, url, token }))
+}
+
+pub async fn open(
+    State(service): State<App>,
+    target: Target,
+    base: BaseUrl,
+    Body(request): Body<OpenSession>,
+) -> Result<Created> {
+    Ok(created(&base, &target.env_id, sessions::open(&service, &target.actor, &target.env_id, request).await?))
+}
+
+pub async fn status(State(service): State<App>, target: Target) -> Result<Json<Status>> {
+    sessions::status(&service, &target).await.map(Json)
+}
+
+pub async fn clock(
+    State(service): State<App>,
+    target: Target,
+    Body(change): Body<ClockChange>,
+) -> Result<Json<Status>> {
+    sessions::move_clock(&service, target, change).await.map(Json)
+}
+
+pub async fn reset(State(service): State<App>, target: Target) -> Result<Json<Status>> {
+    sessions::reset(&service, target).await.map(Json)
+}
+
+pub async fn delete(State(service): State<App>, target: Target) -> Result<StatusCode> {
+    sessions::delete(&service, &target).await.map(|()| StatusCode::NO_CONTENT)
+}

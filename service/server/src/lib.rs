@@ -1,0 +1,36 @@
+//! The Mockyard service: operations, stores, handler workers and routes.
+
+mod auth;
+mod compile;
+mod error;
+mod http;
+mod log;
+mod ops;
+mod revisions;
+mod scratch;
+mod service;
+mod sessions;
+mod store;
+pub mod workers;
+
+pub use self::{
+    auth::new_token,
+    compile::{Checked, check},
+    service::{Server, Settings, create_workspace},
+};
+
+/// A new id or secret: a prefix that says what it is, then random letters and digits.
+fn random_id(prefix: &str, length: usize) -> String {
+    const ALPHABET: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
+    let letters = std::iter::repeat_with(|| char::from(ALPHABET[usize::from(rand::random::<u8>() % 32)]));
+    format!("{prefix}_{}", letters.take(length).collect::<String>())
+}
+
+fn now_ms() -> i64 {
+    jiff::Timestamp::now().as_millisecond()
+}
+
+/// Runs work that would hold up other requests, off the async threads.
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> error::Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(error::Error::internal)
+}

@@ -1,0 +1,145 @@
+//! A tool call: run it against the cached session, and append it if the log still ends there.
+
+use std::{sync::Arc, time::Duration};
+
+use mockyard_engine::{
+    session::{Call, Entry, Refusal, Step},
+    star::HandlerBug,
+};
+use mockyard_spec::{files, limits, wire::CallReply, words};
+
+use super::access::{Held, Target, detached};
+use crate::{
+    error::{Code, Error, Result},
+    service::Service,
+    sessions::{Failure, Head, Live, decode, encode},
+    workers::HandlerCall,
+};
+
+pub async fn call(service: &Arc<Service>, target: Target, call: Call) -> Result<CallReply> {
+    if call.observed.is_some() {
+        target.actor.require_member()?;
+    }
+    if call.tool.len() > limits::NAME_CHARS {
+        return Err(Error::invalid(format!("a tool's name has at most {} characters", limits::NAME_CHARS)));
+    }
+    let (entry, delay) = detached(service, |service| async move { journal(&service, &target, &call).await }).await?;
+    // After the lock is gone, so that a delayed call holds up no other.
+    if !delay.is_zero() {
+        tokio::time::sleep(delay).await;
+    }
+    Ok(entry.into_reply())
+}
+
+async fn journal(service: &Service, target: &Target, call: &Call) -> Result<(Entry, Duration)> {
+    let (mut held, mut delay) = (Held::new(service, target).await?, Duration::ZERO);
+    loop {
+        match attempt(&mut held, call, &mut delay).await {
+            Ok(Some(entry)) => return Ok((entry, delay)),
+            // A refusal that rests on the cache stands only once the store has confirmed the cache.
+            Err(error)
+                if held.is_fresh || matches!(error.code, Code::HandlerFailed | Code::Unavailable | Code::Internal) =>
+            {
+                return Err(error);
+            }
+            Ok(None) | Err(_) => {}
+        }
+        // An append can land and its reply be lost.
+        if let Some(entry) = held.refresh(Some(call.id)).await? {
+            return Ok((entry, delay));
+        }
+    }
+}
+
+/// `None` if the cache was behind the store.
+async fn attempt(held: &mut Held<'_>, call: &Call, delay: &mut Duration) -> Result<Option<Entry>> {
+    let (service, target) = (held.service, held.target);
+    let live = held.live();
+    live.require_intact(target.seen)?;
+    if let Some(seq) = call.idempotency_key.as_ref().and_then(|key| live.session.seq_of_key(key)) {
+        *delay = Duration::ZERO;
+        return first_reply(held, call, seq).await;
+    }
+    require_room(&live.head)?;
+
+    let (now, may_scan) = (live.head.now, live.session.may_scan(&call.tool));
+    let mut decide = || live.session.decide(call, now);
+    let (decision, step) = if may_scan { tokio::task::block_in_place(decide) } else { decide() }
+        .map_err(|refusal| refused(refusal, &call.tool))?;
+    let outcome = match step {
+        Step::Done(outcome) => outcome,
+        Step::Handler { function, args } => {
+            let Live { loaded, session, mirror, .. } = live;
+            let (workspace_id, circumstances) = (target.actor.workspace_id(), session.circumstances(now));
+            let handler =
+                HandlerCall { workspace_id, loaded, session, function: &function, args: &args, circumstances };
+            match service.workers.call(handler, mirror).await? {
+                Ok(outcome) => outcome,
+                Err(bug) => return mark_failed(held, &call.tool, bug).await,
+            }
+        }
+    };
+
+    *delay = decision.delay;
+    let mut entry = live.session.entry(call, decision, outcome);
+    let text = encode(&entry);
+    let head = Head { calls: entry.seq, bytes: live.head.bytes + text.len() as u64, ..live.head.changed() };
+    Ok(held.commit(head, vec![text]).await?.then(|| {
+        held.live().apply(&mut entry);
+        entry
+    }))
+}
+
+async fn first_reply(held: &mut Held<'_>, call: &Call, seq: u64) -> Result<Option<Entry>> {
+    let head = held.live().head.clone();
+    if !held.commit(head.clone(), Vec::new()).await? && !held.is_fresh {
+        return Ok(None);
+    }
+    let entry: Entry = decode(&held.service.sessions.page(&held.live().key, &head, seq..seq + 1).await?[0])?;
+    if !call.repeats(&entry) {
+        let message = format!("this `Idempotency-Key` was used for call {seq}, with another tool or other arguments");
+        return Err(Code::IdempotencyKeyReused
+            .because(message)
+            .hint("send a fresh key with each call; a model's tool-call ids repeat"));
+    }
+    Ok(Some(entry))
+}
+
+fn require_room(head: &Head) -> Result<()> {
+    let limit = match head {
+        Head { calls: limits::SESSION_CALLS.., .. } => format!("{} calls", limits::SESSION_CALLS),
+        Head { bytes: limits::JOURNAL_BYTES.., .. } => limits::size(limits::JOURNAL_BYTES as usize),
+        _ => return Ok(()),
+    };
+    Err(Code::SessionFull
+        .because(format!("this session's journal has reached its limit of {limit}"))
+        .hint("reset the session, or open a new one"))
+}
+
+/// The commit also proves that the handler failed on the session as it stands, not on a stale copy.
+async fn mark_failed(held: &mut Held<'_>, tool: &str, bug: HandlerBug) -> Result<Option<Entry>> {
+    let place = bug.line.map(|line| format!(" at {}:{line}", files::HANDLERS)).unwrap_or_default();
+    let message = format!("the handler of `{tool}` failed{place}: {}", bug.message);
+    let mut head = held.live().head.changed();
+    head.failure.get_or_insert_with(|| {
+        Box::new(Failure { after_seq: head.calls, tool: tool.to_owned(), message: words::clip(&message, 400) })
+    });
+    if !held.commit(head, Vec::new()).await? {
+        return Ok(None);
+    }
+    let mut error = Code::HandlerFailed.because(message);
+    error.body.line = bug.line;
+    Err(error.hint(bug.hint.unwrap_or_else(|| "nothing was written; fix the handler and deploy again".to_owned())))
+}
+
+fn refused(refusal: Refusal, tool: &str) -> Error {
+    match refusal {
+        Refusal::NotMocked(mode) => Code::WrongMode
+            .because(format!("`{tool}` has mode `{mode}`, so the mock does not answer it"))
+            .hint(format!("run the real tool, then post its result to the session's `observe/{tool}`")),
+        Refusal::NotReal => {
+            Code::WrongMode.because(format!("`{tool}` has mode `mock`, so it has no real result to observe"))
+        }
+        Refusal::Unknown(message) => Code::NotFound.because(message),
+    }
+}

@@ -1,0 +1,142 @@
+//! What a session's log can tell: the journal, the world after any call, and forks from there.
+
+use std::sync::Arc;
+
+use mockyard_engine::session::{Entry, Session};
+use mockyard_spec::json::Json;
+use serde::Serialize;
+
+use super::{
+    access::{Held, Target},
+    sessions::{self, Opened},
+};
+use crate::{
+    blocking,
+    error::{Error, Result},
+    log::{Commit, Key},
+    random_id,
+    service::Service,
+    sessions::{Head, Header, decode, encode},
+};
+
+#[derive(Clone, Copy)]
+pub enum View {
+    Records,
+    Changes,
+}
+
+#[derive(Serialize)]
+pub struct Journal {
+    entries: Vec<Json>,
+    /// The `after` that gives the next page.
+    next: Option<u64>,
+}
+
+/// A session's log up to one call. It is read without holding the session.
+struct Past {
+    key: Key,
+    header: Arc<Header>,
+    head: Head,
+    seq: u64,
+}
+
+impl Past {
+    fn of(held: &mut Held, at: Option<u64>) -> Result<Self> {
+        let (seen, live) = (held.target.seen, held.live());
+        live.require_intact(seen)?;
+        let seq = at.unwrap_or(live.head.calls);
+        if seq > live.head.calls {
+            return Err(Error::invalid(format!(
+                "`at` is {seq}, but the session has had only {}",
+                mockyard_spec::words::count(live.head.calls as usize, "call")
+            )));
+        }
+        Ok(Self { key: live.key.clone(), header: live.header.clone(), head: live.head.clone(), seq })
+    }
+
+    async fn page_after(&self, service: &Service, after: u64) -> Result<Vec<String>> {
+        service.sessions.page(&self.key, &self.head, after + 1..self.seq + 1).await
+    }
+}
+
+async fn hold<'a>(service: &'a Service, target: &'a Target) -> Result<Held<'a>> {
+    target.actor.require_member()?;
+    Held::current(service, target).await
+}
+
+/// The view after call `at`, of one entity type or of all, with the `seq` that it is as of.
+pub async fn view(
+    service: &Service,
+    target: &Target,
+    view: View,
+    at: Option<u64>,
+    only: Option<&str>,
+) -> Result<(u64, Json)> {
+    let mut held = hold(service, target).await?;
+    let past = Past::of(&mut held, at)?;
+    let mut session: Session =
+        if past.seq == past.head.calls { held.live().session.clone() } else { held.live().session.restarted() };
+    drop(held);
+    while session.seq < past.seq {
+        for entry in past.page_after(service, session.seq).await? {
+            session.apply(&mut decode(&entry)?);
+        }
+    }
+    let only = only.map(|name| session.world.pack().type_named(name)).transpose().map_err(Error::invalid)?;
+    blocking(move || {
+        let types = session.world.pack().types().filter(|of| only.is_none_or(|only| only == *of));
+        (
+            session.seq,
+            match view {
+                View::Records => session.records(types),
+                View::Changes => session.changes(types),
+            },
+        )
+    })
+    .await
+}
+
+pub async fn journal(service: &Service, target: &Target, after: u64, limit: u64) -> Result<Journal> {
+    let mut past = Past::of(&mut hold(service, target).await?, None)?;
+    past.seq = past.seq.min(after.saturating_add(limit));
+    let entries = if after < past.seq { past.page_after(service, after).await? } else { Vec::new() };
+    let last = after + entries.len() as u64;
+    let entries = entries.into_iter().map(Json::from_text).collect::<Result<_, _>>().map_err(Error::internal)?;
+    Ok(Journal { entries, next: (last < past.head.calls).then_some(last) })
+}
+
+/// A fork has its own copy of the log, so it outlives its parent.
+pub async fn fork(service: &Service, target: &Target, at: Option<u64>) -> Result<Opened> {
+    let past = Past::of(&mut hold(service, target).await?, at)?;
+    let (actor, parent, id) = (&target.actor, &past.header, random_id("ses", 20));
+    let key = Key::new(actor.workspace_id(), &target.env_id, &id);
+    let header =
+        Header::new(parent.revision.clone(), parent.scenario.clone(), parent.ttl_seconds, parent.start.clone());
+    let mut head = Head::new(if at.is_some() { parent.start.now } else { past.head.now });
+    head.failure = past.head.failure.clone().filter(|failure| at.is_none_or(|at| failure.after_seq < at));
+    // Nobody knows the fork's id until it is whole, and one left unfinished expires.
+    sessions::store(service, actor, &key, &header, &head).await?;
+
+    while head.calls < past.seq {
+        let (entries, expected, first_seq) =
+            (past.page_after(service, head.calls).await?, encode(&head), head.calls + 1);
+        head.calls += entries.len() as u64;
+        head.bytes += entries.iter().map(|entry| entry.len() as u64).sum::<u64>();
+        if let (Some(_), Some(last)) = (at, entries.last()) {
+            head.now = decode::<Entry>(last)?.now;
+        }
+        let commit = Commit {
+            key: key.clone(),
+            expected,
+            head: encode(&head),
+            clear: false,
+            first_seq,
+            entries,
+            keep_for: header.keep_for(),
+        };
+        if !service.sessions.log.commit(commit).await? {
+            return Err(Error::unavailable("the fork expired while it was being copied"));
+        }
+    }
+    sessions::opened(service, actor, &target.env_id, id, &header)
+}

@@ -1,0 +1,9 @@
+//! What the service does. Each operation takes an actor and enforces what it may do; routes only translate.
+
+pub mod access;
+pub mod calls;
+pub mod content;
+pub mod environments;
+pub mod history;
+pub mod sessions;
+pub mod sets;

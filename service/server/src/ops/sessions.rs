@@ -1,0 +1,222 @@
+//! Opening, changing and ending sessions.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use mockyard_engine::session;
+use mockyard_spec::{
+    limits,
+    time::{self, Moment},
+    wire::OpenSession,
+    words,
+};
+use serde::{Deserialize, Serialize};
+
+use super::{
+    access::{Held, Target, detached, no_session},
+    environments,
+};
+use crate::{
+    auth::Actor,
+    error::{Code, Error, Result},
+    log::{Created, Creation, Key},
+    random_id,
+    revisions::Loaded,
+    service::Service,
+    sessions::{Failure, Head, Header, encode},
+};
+
+pub struct Opened {
+    pub id: String,
+    pub token: String,
+}
+
+#[derive(Serialize)]
+pub struct Status {
+    id: String,
+    revision: String,
+    scenario: Option<String>,
+    seq: u64,
+    now: Timestamp,
+    seed: u64,
+    context: serde_json::Value,
+    ttl_seconds: u64,
+    handler_failure: Option<Box<Failure>>,
+}
+
+/// One of the three.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct ClockChange {
+    advance_seconds: Option<u64>,
+    /// A span such as `3d` or `1 month`.
+    advance: Option<String>,
+    now: Option<Moment>,
+}
+
+pub fn bad_id(id: &str) -> Error {
+    Error::invalid(format!("`{}` cannot be a session's id", words::clip(id, 140))).hint(words::IDENTIFIER_RULE)
+}
+
+pub async fn open(service: &Service, actor: &Actor, env_id: &str, mut request: OpenSession) -> Result<Opened> {
+    let id = request.id.take().unwrap_or_else(|| random_id("ses", 20));
+    if !words::is_identifier(&id) {
+        return Err(bad_id(&id));
+    }
+    let header = create(service, actor, env_id, &id, request).await?;
+    opened(service, actor, env_id, id, &header)
+}
+
+pub(super) fn opened(service: &Service, actor: &Actor, env_id: &str, id: String, header: &Header) -> Result<Opened> {
+    Ok(Opened { token: service.auth.session_token(actor, env_id, &id, header.instance, header.ends)?, id })
+}
+
+pub(super) async fn create(
+    service: &Service,
+    actor: &Actor,
+    env_id: &str,
+    id: &str,
+    request: OpenSession,
+) -> Result<Header> {
+    let (environment, workspace) = (environments::get(service, actor, env_id).await?, service.store.of(actor));
+    let ttl_seconds = request.ttl_seconds.unwrap_or(limits::DEFAULT_SESSION_IDLE.as_secs());
+    if !(1..=limits::SESSION_LIFETIME.as_secs()).contains(&ttl_seconds) {
+        return Err(Error::invalid(format!("`ttl_seconds` must be from 1 to {}", limits::SESSION_LIFETIME.as_secs())));
+    }
+    let revision = match &request.revision {
+        Some(pinned) => pinned,
+        None => &environments::deployed(&environment)?.revision,
+    };
+    let loaded = service.revisions.get(&service.workers, workspace, env_id, revision).await?;
+
+    let version = environment.deployed.as_ref().and_then(|deployed| deployed.scenarios.as_ref());
+    let scenarios = match version.filter(|_| request.scenario.is_some()) {
+        Some(version) => service.revisions.scenarios(workspace, version).await?,
+        None => Arc::default(),
+    };
+    let scenario = request.scenario.as_ref().map(|name| {
+        scenarios
+            .get(name)
+            .ok_or_else(|| Error::not_found("scenario", name).hint(words::suggest(name, scenarios.keys())))
+    });
+    let real_now = Timestamp::from_second(Timestamp::now().as_second()).map_err(Error::internal)?;
+    let start = session::start(&loaded.revision, scenario.transpose()?, &request, real_now);
+    let start = Arc::new(start.map_err(|problem| Error::invalid(problem.sentence("the request")))?);
+
+    let head = Head::new(start.now);
+    let header = Header::new(loaded.id.clone(), request.scenario, ttl_seconds, start);
+    store(service, actor, &Key::new(workspace.id, env_id, id), &header, &head).await?;
+    Ok(header)
+}
+
+pub(super) async fn store(service: &Service, actor: &Actor, key: &Key, header: &Header, head: &Head) -> Result<()> {
+    let (workspace_id, quota) = (actor.workspace_id(), service.max_sessions);
+    let creation =
+        Creation { key, workspace_id, header: encode(header), head: encode(head), keep_for: header.keep_for(), quota };
+    match service.sessions.log.create(creation).await? {
+        Created::Yes => Ok(()),
+        Created::AlreadyExists => Err(Code::SessionExists
+            .because("a session with this id is open")
+            .hint("delete it, reset it, or choose another id")),
+        Created::OverQuota => Err(Code::TooManySessions
+            .because(format!("this workspace has its limit of {} live sessions", quota.unwrap_or_default()))
+            .hint("delete the ones that are finished, or wait for them to expire")),
+    }
+}
+
+/// The revision whose tools a request at this target would call.
+pub async fn revision(service: &Service, target: &Target) -> Result<Arc<Loaded>> {
+    if target.session_id.is_some() || target.actor.confined_to.is_some() {
+        return Ok(Held::current(service, target).await?.live().loaded.clone());
+    }
+    let environment = environments::get(service, &target.actor, &target.env_id).await?;
+    let deployed = environments::deployed(&environment)?;
+    service.revisions.get(&service.workers, service.store.of(&target.actor), &target.env_id, &deployed.revision).await
+}
+
+pub async fn status(service: &Service, target: &Target) -> Result<Status> {
+    target.actor.require_member()?;
+    Ok(status_of(&mut Held::current(service, target).await?))
+}
+
+fn status_of(held: &mut Held) -> Status {
+    let (id, live) = (held.id.clone(), held.live());
+    Status {
+        id,
+        revision: live.header.revision.clone(),
+        scenario: live.header.scenario.clone(),
+        seq: live.head.calls,
+        now: live.head.now,
+        seed: live.header.start.seed,
+        context: live.header.start.context.clone(),
+        ttl_seconds: live.header.ttl_seconds,
+        handler_failure: live.head.failure.clone(),
+    }
+}
+
+pub async fn reset(service: &Arc<Service>, target: Target) -> Result<Status> {
+    target.actor.require_member()?;
+    detached(service, |service| async move {
+        let (mut held, epoch) = (Held::new(&service, &target).await?, rand::random());
+        while held.live().head.epoch != epoch {
+            let head = Head { epoch, ..Head::new(held.live().header.start.now) };
+            if !held.commit(head, Vec::new()).await? {
+                held.refresh(None).await?;
+            }
+        }
+        Ok(status_of(&mut held))
+    })
+    .await
+}
+
+pub async fn move_clock(service: &Arc<Service>, target: Target, change: ClockChange) -> Result<Status> {
+    target.actor.require_member()?;
+    detached(service, |service| async move {
+        let mut held = Held::current(&service, &target).await?;
+        let mut now = change.apply(held.live().head.now)?;
+        loop {
+            let head = Head { now, ..held.live().head.changed() };
+            if held.commit(head, Vec::new()).await? {
+                return Ok(status_of(&mut held));
+            }
+            held.refresh(None).await?;
+            // If the lost commit did land, the clock must not move twice.
+            now =
+                if held.is_in_doubt() { now.max(held.live().head.now) } else { change.apply(held.live().head.now)? };
+        }
+    })
+    .await
+}
+
+impl ClockChange {
+    fn apply(&self, current: Timestamp) -> Result<Timestamp> {
+        let next = match self {
+            Self { advance_seconds: Some(seconds), advance: None, now: None } => {
+                current.checked_add(std::time::Duration::from_secs(*seconds)).ok()
+            }
+            Self { advance_seconds: None, advance: Some(span), now: None } => {
+                let span = span
+                    .parse()
+                    .map_err(|_| Error::invalid("`advance` must be a span such as `90m`, `3d` or `1 month`"))?;
+                time::add(current, span)
+            }
+            Self { advance_seconds: None, advance: None, now: Some(moment) } => Some(moment.0),
+            _ => return Err(Error::invalid("give one of `advance_seconds`, `advance` and `now`")),
+        };
+        match next {
+            Some(next) if next >= current => Ok(next),
+            Some(_) => Err(Error::invalid(format!("the clock is at {current}, and only moves on"))
+                .hint("open a session with `now` to start earlier")),
+            None => Err(Error::invalid("that would move the clock past the year 9999")),
+        }
+    }
+}
+
+pub async fn delete(service: &Service, target: &Target) -> Result<()> {
+    target.actor.require_member()?;
+    let (id, workspace_id) = (target.resolve(service).await?, target.actor.workspace_id());
+    let key = Key::new(workspace_id, &target.env_id, &id);
+    let existed = service.sessions.log.delete(&key, workspace_id).await?;
+    service.sessions.forget(&key);
+    if existed { Ok(()) } else { Err(no_session(&id)) }
+}

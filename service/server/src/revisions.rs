@@ -1,0 +1,127 @@
+//! Revisions and scenarios, compiled on first use and cached. Both are immutable, so no cache goes stale.
+
+use std::sync::Arc;
+
+use mockyard_engine::{pack::Pack, revision::Revision};
+use mockyard_spec::{
+    diagnostic::{Diagnostic, Diagnostics},
+    files::Files,
+    limits::MIB,
+    scenario::{self, Scenarios},
+    wire::SetVersion,
+};
+use quick_cache::{OptionsBuilder, Weighter, sync::Cache};
+use tempfile::TempPath;
+
+use crate::{
+    blocking,
+    compile::compile,
+    error::{Error, Result},
+    scratch::{self, Scratch},
+    store::{SetKind, Workspace},
+    workers::{Quarantine, Workers},
+};
+
+pub struct Loaded {
+    pub id: String,
+    pub revision: Arc<Revision>,
+    pub warnings: Vec<Diagnostic>,
+    /// The file that the server and its workers map.
+    pub pack_path: TempPath,
+    pub quarantine: Quarantine,
+}
+
+/// For values that are cached with their own weight in bytes.
+#[derive(Clone)]
+pub struct Weighed;
+
+impl<K, V> Weighter<K, (V, usize)> for Weighed {
+    fn weight(&self, _: &K, (_, bytes): &(V, usize)) -> u64 {
+        *bytes as u64
+    }
+}
+
+pub type WeighedCache<K, V> = Cache<K, (V, usize), Weighed>;
+
+/// One shard, as each would get only its share of `bytes` and refuse a larger value.
+pub fn weighed_cache<K: Eq + std::hash::Hash, V: Clone>(bytes: usize) -> WeighedCache<K, V> {
+    let options =
+        OptionsBuilder::new().shards(1).estimated_items_capacity(10_000).weight_capacity(bytes as u64).build();
+    Cache::with_options(options.expect("both capacities are given"), Weighed, Default::default(), Default::default())
+}
+
+pub struct Revisions {
+    scratch: Arc<Scratch>,
+    /// By workspace, environment and revision.
+    revisions: WeighedCache<[String; 3], Arc<Loaded>>,
+    scenarios: WeighedCache<(String, SetVersion), Arc<Scenarios>>,
+}
+
+impl Revisions {
+    const SCENARIO_BYTES: usize = 512 * MIB;
+
+    pub fn new(scratch: Scratch) -> Self {
+        Self {
+            scratch: Arc::new(scratch),
+            revisions: weighed_cache(4_096 * MIB),
+            scenarios: weighed_cache(Self::SCENARIO_BYTES),
+        }
+    }
+
+    /// A stored revision.
+    pub async fn get(
+        &self,
+        workers: &Workers,
+        workspace: Workspace<'_>,
+        env_id: &str,
+        id: &str,
+    ) -> Result<Arc<Loaded>> {
+        let files = async { workspace.files(&workspace.revision(env_id, id).await?).await };
+        self.load(workers, workspace, env_id, id, files).await
+    }
+
+    /// `files` is awaited only if the revision is not loaded yet.
+    pub async fn load(
+        &self,
+        workers: &Workers,
+        workspace: Workspace<'_>,
+        env_id: &str,
+        id: &str,
+        files: impl Future<Output = Result<Files>>,
+    ) -> Result<Arc<Loaded>> {
+        let load = async {
+            let (revision, found) = compile(workers, workspace.id, files.await?).await?;
+            let Some(mut revision) = revision else { return Err(Error::invalid_files(found.into_vec())) };
+            let (scratch, id) = (self.scratch.clone(), id.to_owned());
+            let mapped = blocking(move || {
+                let pack_path = scratch.write(revision.pack.bytes())?;
+                revision.pack = Arc::new(Pack::open(scratch::map(&pack_path)?)?);
+                let weight = revision.pack.bytes().len()
+                    + revision.pack.handlers().len()
+                    + (64 + revision.tools.len()) * 32 * 1024;
+                let loaded = Loaded {
+                    id,
+                    revision: Arc::new(revision),
+                    warnings: found.into_vec(),
+                    pack_path,
+                    quarantine: Quarantine::default(),
+                };
+                std::io::Result::Ok((Arc::new(loaded), weight))
+            });
+            mapped.await?.map_err(Error::internal)
+        };
+        Ok(self.revisions.get_or_insert_async(&[workspace.id, env_id, id].map(str::to_owned), Box::pin(load)).await?.0)
+    }
+
+    pub async fn scenarios(&self, workspace: Workspace<'_>, version: &SetVersion) -> Result<Arc<Scenarios>> {
+        let load = async {
+            let files = workspace.files(&workspace.version(SetKind::SCENARIOS, version).await?).await?;
+            // Parsed JSON takes about twelve times its text.
+            let weight =
+                (1 + files.0.values().map(|bytes| 12 * bytes.len()).sum::<usize>()).min(Self::SCENARIO_BYTES / 2);
+            let scenarios = blocking(move || scenario::read(&files, &mut Diagnostics::default(), |_, _, _| {})).await?;
+            Ok::<_, Error>((Arc::new(scenarios), weight))
+        };
+        Ok(self.scenarios.get_or_insert_async(&(workspace.id.to_owned(), version.clone()), Box::pin(load)).await?.0)
+    }
+}

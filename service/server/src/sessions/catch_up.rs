@@ -1,0 +1,91 @@
+//! Brings a cached session level with its log.
+
+use std::sync::Arc;
+
+use mockyard_engine::session::{Entry, Session};
+
+use super::{Head, Header, Live, Slot, decode};
+use crate::{
+    error::{Error, Result},
+    log::Key,
+    service::Service,
+    store::Workspace,
+    workers::Mirror,
+};
+
+/// Enough to meet another replica's recent calls in one read.
+const FIRST_PAGE: u64 = 16;
+
+/// Leaves the slot empty if the session is gone. If the call `watch` is among the new entries, `watched` gets it.
+pub async fn catch_up(
+    service: &Service,
+    workspace: Workspace<'_>,
+    env_id: &str,
+    key: &Key,
+    slot: &mut Slot,
+    watch: Option<u64>,
+    watched: &mut Option<Entry>,
+) -> Result<()> {
+    let mut is_rewound = false;
+    loop {
+        // Starting at the last entry that we have shows whether the log still holds it.
+        let from = slot.live.as_ref().map_or(0, |live| live.session.seq);
+        let length = slot.live.as_ref().map_or(FIRST_PAGE, |live| {
+            live.head.page_length().min(live.head.calls.saturating_sub(from).max(FIRST_PAGE))
+        });
+        let Some(page) = service.sessions.log.read(key, from..from + length + 1).await? else {
+            slot.live = None;
+            return Ok(());
+        };
+        let (head, mut entries): (Head, _) = (decode(&page.head)?, page.entries.iter());
+        let first = entries.next();
+
+        let live = match &mut slot.live {
+            None => {
+                let header: Arc<Header> = decode(first.map_or("", String::as_str))?;
+                if header.format > Header::FORMAT {
+                    return Err(Error::unavailable("this session was opened by a newer release"));
+                }
+                let loaded = service.revisions.get(&service.workers, workspace, env_id, &header.revision).await?;
+                let session = Session::new(loaded.revision.clone(), header.start.clone());
+                let (key, head, head_text, mirror) = (key.clone(), head.clone(), String::new(), Mirror::default());
+                slot.live.insert(Box::new(Live { key, header, head, head_text, loaded, session, mirror }))
+            }
+            Some(live) => {
+                let last_call_id = first
+                    .filter(|_| from > 0)
+                    .map(|entry| decode::<Entry>(entry))
+                    .transpose()?
+                    .map_or(0, |entry| entry.call_id);
+                if live.head.epoch != head.epoch || last_call_id != live.session.last_call_id {
+                    is_rewound = live.head.epoch == head.epoch;
+                    slot.live = None;
+                    continue;
+                }
+                live
+            }
+        };
+        // Until the end is reached, no commit can match.
+        (live.head, live.head_text) = (head, String::new());
+        for entry in entries {
+            let mut entry: Entry = decode(entry)?;
+            live.apply(&mut entry);
+            if Some(entry.call_id) == watch {
+                *watched = Some(entry);
+            }
+        }
+        if live.session.seq < live.head.calls {
+            if page.entries.len() < 2 {
+                return Err(Error::internal("a session's log has a gap"));
+            }
+            continue;
+        }
+        live.head_text = page.head;
+        // Marked in the store, so that every replica refuses it rather than carry on from an older world.
+        if !is_rewound
+            || service.sessions.commit(live, Head { is_lost: true, ..live.head.changed() }, Vec::new()).await?
+        {
+            return Ok(());
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! SQLite or PostgreSQL, behind one pool, so that each query is written once.
+
+use std::{path::Path, sync::Arc, time::Duration};
+
+use sqlx::{
+    Any, AnyConnection, AnyPool, ConnectOptions, Executor, Transaction, any::AnyPoolOptions,
+    sqlite::SqliteConnectOptions,
+};
+use tokio::sync::{Mutex, OwnedMutexGuard};
+
+#[derive(Clone)]
+pub struct Database {
+    pub pool: AnyPool,
+    /// SQLite has one writer, and its own waiting is unfair: a busy writer starves the rest.
+    write_turn: Option<Arc<Mutex<()>>>,
+}
+
+pub struct Writing {
+    transaction: Transaction<'static, Any>,
+    _turn: Option<OwnedMutexGuard<()>>,
+}
+
+impl Database {
+    pub async fn sqlite(path: &Path) -> anyhow::Result<Self> {
+        let url =
+            SqliteConnectOptions::new().filename(std::path::absolute(path)?).create_if_missing(true).to_url_lossy();
+        let options = AnyPoolOptions::new().max_connections(6).test_before_acquire(false).after_connect(|connection, _| {
+            // In WAL mode, NORMAL survives a killed process; a power cut may lose the last commits.
+            let pragmas = "PRAGMA busy_timeout = 30000; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 8000";
+            Box::pin(async move { connection.execute(pragmas).await.map(drop) })
+        });
+        Self::open(options, url.as_str(), Some(Arc::default())).await
+    }
+
+    pub async fn postgres(url: &str) -> anyhow::Result<Self> {
+        anyhow::ensure!(url.starts_with("postgres"), "the URL must start with postgres://");
+        Self::open(AnyPoolOptions::new().max_connections(10), url, None).await
+    }
+
+    async fn open(options: AnyPoolOptions, url: &str, write_turn: Option<Arc<Mutex<()>>>) -> anyhow::Result<Self> {
+        sqlx::any::install_default_drivers();
+        let pool = options.acquire_timeout(Duration::from_secs(5)).connect(url).await?;
+        sqlx::migrate!("../../migrations").run(&pool).await?;
+        Ok(Self { pool, write_turn })
+    }
+
+    pub async fn write(&self) -> sqlx::Result<Writing> {
+        let (turn, begin) = match &self.write_turn {
+            Some(turn) => (Some(turn.clone().lock_owned().await), "BEGIN IMMEDIATE"),
+            None => (None, "BEGIN"),
+        };
+        Ok(Writing { transaction: self.pool.begin_with(begin).await?, _turn: turn })
+    }
+}
+
+impl Writing {
+    pub fn connection(&mut self) -> &mut AnyConnection {
+        &mut self.transaction
+    }
+
+    pub async fn commit(self) -> sqlx::Result<()> {
+        self.transaction.commit().await
+    }
+}

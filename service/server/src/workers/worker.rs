@@ -1,0 +1,144 @@
+//! A worker process. Its standard input is its socket, and it ends when that closes.
+
+use std::{
+    io::{self, BufReader, Read},
+    os::{fd::AsFd, unix::net::UnixStream},
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex},
+};
+
+use mockyard_engine::{
+    pack::Pack,
+    star::{self, HandlerBug, Program},
+    transaction::Transaction,
+    world::World,
+};
+use mockyard_spec::{json::Json, limits::MIB};
+use quick_cache::unsync::Cache;
+use rustix::process::{Resource, Rlimit, setrlimit};
+
+use super::{
+    guard::{self, METER, Outbox},
+    protocol::{CallJob, Job, LENGTH_BYTES, Reply, Request},
+};
+use crate::{revisions::Weighed, scratch};
+
+const PROGRAMS: usize = 16;
+/// Of JSON text; parsed, it takes several times as much.
+const FROZEN_BYTES: usize = 128 * MIB;
+const WORLD_BYTES: usize = 256 * MIB;
+
+pub fn run() -> io::Result<()> {
+    close_inherited_descriptors()?;
+    // A stack overflow is an expected way to die here.
+    setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) })?;
+    let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+    let outbox = Arc::new(Mutex::new(Outbox::new(socket.try_clone()?)));
+    std::thread::spawn({
+        let outbox = outbox.clone();
+        move || std::process::exit(guard::watch(&outbox).map_or(1, |()| 0))
+    });
+    let outbox = || outbox.lock().expect("no panic holds it");
+
+    let mut input = BufReader::with_capacity(256 * 1024, socket);
+    let mut worker = Worker { programs: Vec::new(), worlds: Cache::with_weighter(WORLD_BYTES as u64, Weighed) };
+    let mut is_skipping = false;
+    loop {
+        // Replies go out together, once there is nothing more to answer.
+        if input.buffer().is_empty() {
+            outbox().flush()?;
+        }
+        let mut length = [0; LENGTH_BYTES];
+        input.read_exact(&mut length)?;
+        let mut frame = vec![0; u32::from_le_bytes(length) as usize];
+        input.read_exact(&mut frame)?;
+        match postcard::from_bytes(&frame).map_err(io::Error::other)? {
+            Request::Resume => is_skipping = false,
+            Request::Run { .. } if is_skipping => {}
+            Request::Run { job, announce } => {
+                outbox().start_job();
+                if announce {
+                    outbox().announce()?;
+                }
+                let reply = match job {
+                    Job::Inspect { source } => Reply::Inspected(guard::limited(|| star::inspect(source, METER))),
+                    Job::Call(call) => worker
+                        .call(call)
+                        .unwrap_or_else(|error| Reply::Broken(format!("a worker cannot open a revision: {error}"))),
+                };
+                is_skipping = outbox().finish_job(&reply);
+            }
+        }
+    }
+}
+
+/// Whatever started the server may have left it descriptors that do not close on exec.
+#[expect(unsafe_code, reason = "closing descriptors that nothing here owns")]
+fn close_inherited_descriptors() -> io::Result<()> {
+    let names = std::fs::read_dir("/dev/fd")?.filter_map(|entry| entry.ok()?.file_name().into_string().ok());
+    for descriptor in names.filter_map(|name| name.parse::<i32>().ok()).collect::<Vec<_>>() {
+        // The listing's own descriptor is closed by now.
+        if descriptor > 2 && std::fs::symlink_metadata(format!("/dev/fd/{descriptor}")).is_ok() {
+            // SAFETY: it is open, and this process has opened nothing yet.
+            unsafe { rustix::io::close(descriptor) };
+        }
+    }
+    Ok(())
+}
+
+struct Worker {
+    /// The most recently used is last.
+    programs: Vec<(PathBuf, Program)>,
+    worlds: Cache<u64, (Mirrored, usize), Weighed>,
+}
+
+struct Mirrored {
+    version: u64,
+    world: World,
+    context: Json,
+}
+
+impl Worker {
+    fn call(&mut self, job: CallJob) -> io::Result<Reply> {
+        let known = self.worlds.remove(&job.world.key).map(|(_, (mirrored, _))| mirrored);
+        let program = match self.program(&job.pack_path)? {
+            Ok(program) => program,
+            Err(bug) => return Ok(Reply::Called(Err(bug))),
+        };
+        let (mut world, context) = match (job.world.anew, known) {
+            (Some((start, context)), _) => (World::new(program.pack().clone(), start), context),
+            (None, Some(known)) if known.version + 1 == job.world.version => (known.world, known.context),
+            (None, _) => return Ok(Reply::UnknownWorld),
+        };
+        world.apply(job.world.writes);
+        let outcome = guard::limited(|| {
+            program.call(&job.function, &job.args, &context, Transaction::begin(&mut world, job.circumstances))
+        });
+
+        let weight = (512 + world.weight() + context.text().len()).min(WORLD_BYTES / 2);
+        self.worlds.insert(job.world.key, (Mirrored { version: job.world.version, world, context }, weight));
+        Ok(Reply::Called(outcome))
+    }
+
+    fn program(&mut self, pack_path: &Path) -> io::Result<Result<&Program, HandlerBug>> {
+        match self.programs.iter().rposition(|(path, _)| path.as_os_str() == pack_path.as_os_str()) {
+            Some(index) => self.programs[index..].rotate_left(1),
+            None => {
+                let pack = Arc::new(Pack::open(scratch::map(pack_path)?)?);
+                match guard::limited(|| Program::load(pack, METER)) {
+                    Ok(program) => self.programs.push((pack_path.to_owned(), program)),
+                    Err(bug) => return Ok(Err(bug)),
+                }
+                self.programs.drain(..self.programs.len().saturating_sub(PROGRAMS));
+            }
+        }
+        let mut cached = 0;
+        for (_, program) in self.programs.iter_mut().rev() {
+            cached += program.cached_bytes();
+            if cached > FROZEN_BYTES {
+                program.drop_cache();
+            }
+        }
+        Ok(Ok(&self.programs[self.programs.len() - 1].1))
+    }
+}

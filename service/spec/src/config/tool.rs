@@ -1,0 +1,117 @@
+//! The keys under `tools`.
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::or_text;
+use crate::{
+    field::{Field, Fields},
+    json::{self, Object},
+};
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ToolConfig {
+    pub mode: Mode,
+    pub descriptor: Option<Descriptor>,
+    pub behavior: Option<Behavior>,
+    /// For an `observe` tool: the entity type that its results hold.
+    pub capture: Option<String>,
+    /// The keys of the agent's own state that the tool writes, each with the result field that fills it.
+    pub state_updates: IndexMap<String, String>,
+    /// How the tool's error reaches the agent.
+    pub on_error: OnError,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, utoipa::ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Mode {
+    /// The mock environment answers.
+    #[default]
+    Mock,
+    /// The tool's real code runs.
+    Real,
+    /// The tool's real code runs, and its results are captured into the world.
+    Observe,
+}
+
+impl std::fmt::Display for Mode {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum OnError {
+    /// As the framework's error result.
+    #[default]
+    Result,
+    /// As an exception.
+    Raise,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Descriptor {
+    pub description: Option<String>,
+    pub args: Option<Fields>,
+    /// A whole JSON Schema, in place of `args`.
+    pub input_schema: Option<Object>,
+    /// The result's fields by name, or one field's form for a result that is not an object.
+    #[schemars(schema_with = "returns_schema")]
+    pub returns: Option<Value>,
+    pub business_rules: Vec<String>,
+    pub error_cases: Vec<ErrorCase>,
+}
+
+fn returns_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+    schemars::json_schema!({ "anyOf": [generator.subschema_for::<Fields>(), generator.subschema_for::<Field>()] })
+}
+
+/// An error that the tool can give.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+#[schemars(transform = or_text)]
+pub struct ErrorCase {
+    pub when: Option<String>,
+    pub message: Option<String>,
+    pub code: Option<String>,
+}
+
+/// How a tool is answered without code. Give one of the first seven keys.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Behavior {
+    /// Returns one record of this entity type.
+    pub get: Option<String>,
+    /// Returns the records whose fields equal the arguments.
+    pub list: Option<String>,
+    /// As `list`, and a text argument must match words in the record.
+    pub search: Option<String>,
+    pub create: Option<String>,
+    pub update: Option<String>,
+    pub delete: Option<String>,
+    /// Always returns this.
+    #[serde(deserialize_with = "json::present")]
+    pub result: Option<Value>,
+    /// The field that an argument stands for, where their names differ.
+    pub map: IndexMap<String, String>,
+    /// Field values that a record must have: a filter for reads, a precondition for writes.
+    #[serde(rename = "where")]
+    pub conditions: Object,
+    /// The error's message when a record fails `where`.
+    pub otherwise: Option<String>,
+    /// Field values that `create` or `update` always writes.
+    pub set: Object,
+}
+
+/// The entity types that a tool touches.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ToolLinks {
+    pub reads: Vec<String>,
+    pub writes: Vec<String>,
+}

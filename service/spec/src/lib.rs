@@ -1,0 +1,19 @@
+//! Mockyard's files and wire types, with their validation and diagnostics.
+
+pub mod config;
+pub mod definition;
+pub mod diagnostic;
+pub mod entity;
+pub mod field;
+pub mod files;
+pub mod json;
+pub mod limits;
+pub mod manifest;
+pub mod read;
+pub mod records;
+pub mod scenario;
+pub mod shape;
+pub mod time;
+pub mod tool;
+pub mod wire;
+pub mod words;

@@ -1,0 +1,38 @@
+//! Every stated limit. `docs/limits.md` lists them for users.
+
+use std::time::Duration;
+
+pub const MIB: usize = 1 << 20;
+
+pub const REVISION_BYTES: usize = 512 * MIB;
+pub const REVISION_FILES: usize = 2_000;
+pub const REVISION_RECORDS: usize = 2_000_000;
+pub const RECORD_BYTES: usize = 4 * MIB;
+pub const TOOLS: usize = 2_000;
+pub const HANDLER_SOURCE_BYTES: usize = 4 * MIB;
+/// Files are uploaded and stored in pieces of this size.
+pub const CHUNK_BYTES: usize = 4 * MIB;
+
+pub const ARGUMENT_BYTES: usize = 2 * MIB;
+pub const REQUEST_BYTES: usize = 16 * MIB;
+pub const NESTING: usize = 64;
+pub const NAME_CHARS: usize = 128;
+pub const IDEMPOTENCY_KEY_BYTES: usize = 255;
+
+pub const RESULT_BYTES: usize = 8 * MIB;
+/// What one call may write and notify, together.
+pub const EFFECT_BYTES: usize = 16 * MIB;
+pub const HANDLER_CPU: Duration = Duration::from_millis(500);
+pub const HANDLER_MEMORY_BYTES: usize = 256 * MIB;
+
+pub const SESSION_CALLS: u64 = 250_000;
+pub const JOURNAL_BYTES: u64 = 1 << 30;
+pub const SESSION_LIFETIME: Duration = Duration::from_secs(24 * 60 * 60);
+pub const DEFAULT_SESSION_IDLE: Duration = Duration::from_secs(60 * 60);
+pub const FAULTS: usize = 1_000;
+pub const FAULT_DELAY: Duration = Duration::from_secs(120);
+
+/// A byte limit as messages give it.
+pub fn size(bytes: usize) -> String {
+    format!("{} MiB", bytes.div_ceil(MIB))
+}

@@ -1,0 +1,126 @@
+//! Scenarios: what a test starts from, and what it expects.
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{
+    diagnostic::{Diagnostic, Diagnostics},
+    files::{self, Files},
+    json::Object,
+    read::Place,
+    time::Moment,
+    wire::ToolError,
+};
+
+/// A JSON merge patch for each record, by entity type and id.
+pub type StatePatch = IndexMap<String, IndexMap<String, Value>>;
+
+pub type Scenarios = IndexMap<String, Scenario>;
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Scenario {
+    pub id: String,
+    pub goal: Option<String>,
+    pub persona: Option<Value>,
+    #[serde(default)]
+    pub turns: Vec<Turn>,
+    pub input: Option<Value>,
+    pub max_turns: Option<u64>,
+    #[serde(default)]
+    pub tags: Vec<String>,
+    #[serde(default)]
+    pub context: IndexMap<String, Value>,
+    #[serde(default)]
+    pub state: StatePatch,
+    pub now: Option<Moment>,
+    pub seed: Option<u64>,
+    #[serde(default)]
+    pub faults: Vec<Fault>,
+    #[serde(default)]
+    pub expect: Expect,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Turn {
+    #[serde(alias = "text")]
+    pub message: Option<String>,
+    pub files: Vec<String>,
+    pub choice: Option<Value>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Expect {
+    pub actions: Option<Vec<Action>>,
+    pub says: Vec<String>,
+    pub ignore: Vec<String>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Action {
+    pub tool: String,
+    #[serde(default)]
+    pub args: Object,
+    #[serde(default)]
+    pub error: bool,
+}
+
+/// A failure or delay injected into a tool. With neither `call` nor `probability`, into every call.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Fault {
+    pub tool: String,
+    /// Which call of this tool, counting from 1.
+    pub call: Option<u64>,
+    pub probability: Option<f64>,
+    pub error: Option<ToolError>,
+    #[serde(default)]
+    pub delay_ms: u64,
+    /// The write happens, and the agent still sees the error.
+    #[serde(default)]
+    pub after_effect: bool,
+}
+
+/// Reads the scenario file among `files`, if there is one. `check` sees each scenario in its place.
+pub fn read(
+    files: &Files,
+    found: &mut Diagnostics,
+    mut check: impl FnMut(&Scenario, &Place, &mut Diagnostics),
+) -> Scenarios {
+    let mut scenarios = Scenarios::new();
+    let mut add = |value: &Value, place: &Place, found: &mut Diagnostics| {
+        if found.is_full() {
+            return;
+        }
+        let Some(scenario) = place.read::<Scenario>(value, found) else { return };
+        check(&scenario, place, found);
+        if let Some(earlier) = scenarios.insert(scenario.id.clone(), scenario) {
+            found.push(place.at("id").error(format!("two scenarios have the id `{}`", earlier.id)));
+        }
+    };
+    for source in files::SCENARIOS.iter().filter_map(|name| files.source(name)) {
+        let Some(source) = found.take(source) else { continue };
+        if source.extension() == "jsonl" {
+            for line in source.lines() {
+                match line.json() {
+                    _ if found.is_full() => break,
+                    Ok(value) => add(&value, &line.root(), found),
+                    Err(error) => found.push(error),
+                }
+            }
+            continue;
+        }
+        let document = source.whole();
+        match found.take(document.yaml()) {
+            Some(Value::Array(items)) => {
+                items.iter().enumerate().for_each(|(index, item)| add(item, &document.root().at(index), found))
+            }
+            Some(Value::Null) | None => {}
+            Some(_) => {
+                found.push(Diagnostic::error(&source.name, "scenarios must be a list, each starting with `- id:`"))
+            }
+        }
+    }
+    scenarios
+}
