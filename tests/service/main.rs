@@ -1,0 +1,32 @@
+//! The real binary, driven as its users drive it. `tests/run` starts the PostgreSQL and Redis that these need.
+
+/// Runs each of the functions on SQLite alone, and on PostgreSQL with Redis.
+macro_rules! on_both_stores {
+    ($($test:ident),* $(,)?) => {$(
+        mod $test {
+            #[test]
+            fn embedded() {
+                super::$test(crate::support::Store::Embedded);
+            }
+
+            #[test]
+            fn postgres_and_redis() {
+                super::$test(crate::support::Store::PostgresAndRedis);
+            }
+        }
+    )*};
+}
+
+mod access;
+mod behaviors;
+mod calls;
+mod commands;
+mod config;
+mod durability;
+mod guards;
+mod handlers;
+mod model;
+mod records;
+mod sessions;
+mod support;
+mod tau;
