@@ -142,7 +142,7 @@ fn python_that_starlark_lacks_gets_a_hint() {
         ("return sum(n for n in x)", "no generator expressions"),
         ("return f\"{x:.2f}\"", "format(x, \".2f\")"),
         ("return x ** 2", "pow(x, y)"),
-        ("return lne(x)", "did you mean `len`"),
+        ("return sortd(x)", "did you mean `sorted`"),
     ] {
         let errors = Project::of_handlers("", &format!("def t(world, x):\n    {line}\n")).errors();
         assert!(errors.contains(hint) && errors.contains("mocks.star:2:"), "{errors}");

@@ -48,13 +48,13 @@ def get_reservation_details(world, reservation_id):
     # τ-bench's own wording.
     return world.get("reservation", reservation_id) or fail("user not found")
 
-def available(world, date, **route):
-    """The flights of a route that can be booked that day, each merged with that day's entry."""
+def available(world, date, shown = None, **route):
+    """The flights of a route that can be booked on `date`, each merged with its entry for the day `shown`."""
     flights = []
     for flight in world.find("flight", **route):
-        day = flight.pop("dates").get(date)
-        if day and day["status"] == "available":
-            flights.append(flight | day)
+        days = flight.pop("dates")
+        if date in days and days[date]["status"] == "available":
+            flights.append(flight | days[shown or date])
     return flights
 
 def search_direct_flight(world, origin, destination, date):
@@ -65,7 +65,9 @@ def search_onestop_flight(world, origin, destination, date):
     for first in available(world, date, origin = origin):
         arrival = first["scheduled_arrival_time_est"]
         onward_date = add_time(date, days = 1) if "+1" in arrival else date
-        for second in available(world, onward_date, origin = first["destination"], destination = destination):
+
+        # After an overnight flight, τ-bench checks the next day but shows the first day's seats and prices.
+        for second in available(world, onward_date, shown = date, origin = first["destination"], destination = destination):
             if arrival <= second["scheduled_departure_time_est"]:
                 pairs.append([first | {"date": date}, second | {"date": onward_date}])
     return pairs

@@ -63,9 +63,13 @@ pub fn as_python_would(module: &AstModule, text: &str) -> starlark::Result<AstMo
             }
         }
         // Starlark would print 1234567.89 as 1.234568e+06.
-        ExprP::FString(template) if !template.format.contains("{!r}") => {
+        ExprP::FString(template) => {
             for Range { start, end } in template.expressions.iter().map(|part| range(part.span)) {
-                edits.extend([(start..start, "str(".to_owned()), (end..end, ")".to_owned())]);
+                let rest = text[end..].trim_start_matches([' ', ')']);
+                let conversion = rest.starts_with("!r").then(|| text.len() - rest.len());
+                let function = if conversion.is_some() { "repr(" } else { "str(" };
+                edits.extend([(start..start, function.to_owned()), (end..end, ")".to_owned())]);
+                edits.extend(conversion.map(|at| (at..at + 2, String::new())));
             }
         }
         _ => {}
@@ -79,7 +83,8 @@ pub fn as_python_would(module: &AstModule, text: &str) -> starlark::Result<AstMo
         done = span.end;
     }
     let mut module = parse(files::HANDLERS, &(edited + &text[done..]))?;
-    module.replace_binary_operators(&HashMap::from([("%".to_owned(), "py_percent".to_owned())]));
+    let operators = [("%", "py_percent"), ("//", "py_floor_divide")];
+    module.replace_binary_operators(&HashMap::from(operators.map(|(sign, name)| (sign.to_owned(), name.to_owned()))));
     Ok(module)
 }
 

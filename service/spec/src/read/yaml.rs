@@ -46,7 +46,11 @@ pub fn parse(text: &str) -> Result<Tree, SyntaxError> {
     };
     serde_saphyr::from_str_with_options(text, options).map_err(|error| SyntaxError {
         message: UserMessageFormatter.format_message(&error).into_owned(),
-        span: error.location().map_or(0..0, span),
+        // The scanner's errors count characters only.
+        span: error
+            .location()
+            .and_then(|at| text.char_indices().nth(at.span().offset() as usize))
+            .map_or(text.len()..text.len(), |(at, _)| at..at + 1),
     })
 }
 

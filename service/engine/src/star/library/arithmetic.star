@@ -9,15 +9,15 @@ def _power(base, exponent):
         fail("result too large")
     if base < 0 and exponent != math.floor(exponent):
         fail("result is not a real number")
-    return pow(base, exponent) if abs(base) > 1 else math.pow(base, exponent)
+    return pow(base, exponent)
 
 _OPERATIONS = {
     "+": lambda a, b: a + b,
     "-": lambda a, b: a - b,
     "*": lambda a, b: a * b,
     "/": lambda a, b: a / b,
-    "//": lambda a, b: a // b,
-    "%": lambda a, b: a % b,
+    "//": py_floor_divide,
+    "%": py_percent,
     "**": _power,
 }
 

@@ -32,8 +32,24 @@ fn round_whole(number: i128, zeros: u32, is_more: bool) -> i128 {
     number.signum() * (units + i128::from(up)) * unit
 }
 
+/// Python's `divmod` for floats, where Starlark's `1 // 0.1` would disagree with its own `1 % 0.1`.
+/// `None` for what Starlark gets right: integers, and the errors.
+pub fn divide(left: Value, right: Value) -> Option<(f64, f64)> {
+    convert::float(left).or(convert::float(right))?;
+    let (UnpackFloat(left), UnpackFloat(right)) =
+        (UnpackFloat::unpack_value(left).ok()??, UnpackFloat::unpack_value(right).ok()??);
+    let rest = left % right;
+    let borrows = rest != 0.0 && (rest < 0.0) != (right < 0.0);
+    let times = ((left - rest) / right - f64::from(borrows)).round();
+    (right != 0.0).then(|| (times.copysign(left / right), (if borrows { rest + right } else { rest }).copysign(right)))
+}
+
 #[starlark_module]
 fn rounding(builder: &mut GlobalsBuilder) {
+    fn py_floor_divide<'v>(left: Value<'v>, right: Value<'v>, heap: Heap<'v>) -> starlark::Result<Value<'v>> {
+        divide(left, right).map_or_else(|| left.floor_div(right, heap), |(times, _)| Ok(heap.alloc(times)))
+    }
+
     /// As Python's: on the double's exact value, with halves going to the even digit.
     fn round<'v>(
         number: Value<'v>,

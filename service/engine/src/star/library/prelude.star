@@ -2,17 +2,17 @@
 
 def sum(items, start = 0):
     for item in items:
-        start = start + item
+        start = start + (int(item) if type(item) == "bool" else item)
     return start
 
 def divmod(a, b):
-    return (a // b, a % b)
+    return (py_floor_divide(a, b), py_percent(a, b))
 
 def pow(base, exponent):
     if type(base) != "int" or type(exponent) != "int" or exponent < 0:
         return math.pow(base, exponent)
     result = 1
-    for _ in range(exponent):
+    for _ in range(exponent if abs(base) > 1 else min(exponent, 2 + exponent % 2)):
         result *= base
     return result
 

@@ -22,16 +22,21 @@ use starlark::{
 use crate::star::convert;
 
 pub fn display(value: Value) -> String {
-    value.unpack_str().map_or_else(|| repr(value, 0), str::to_owned)
+    value.unpack_str().map_or_else(|| python_repr(value, 0), str::to_owned)
 }
 
-fn repr(value: Value, depth: usize) -> String {
-    let inner = |item| repr(item, depth + 1);
+fn python_repr(value: Value, depth: usize) -> String {
+    let inner = |item| python_repr(item, depth + 1);
     if depth > limits::NESTING {
         "...".to_owned()
     } else if let Some(double) = convert::float(value) {
-        // Rust's debug form has the same digits as Python's, and changes to an exponent at the same sizes.
-        with_python_exponent(&format!("{double:?}")).replace("NaN", "nan")
+        // Of two shortest forms, JSON's printer picks the one that Python does, and Rust's the other.
+        let is_plain = double == 0.0 || (1e-4..1e16).contains(&double.abs());
+        if is_plain {
+            serde_json::Value::from(double).to_string()
+        } else {
+            with_python_exponent(&format!("{double:e}").to_lowercase())
+        }
     } else if let Some(text) = value.unpack_str() {
         let escaped = text.replace('\\', r"\\").replace('\n', r"\n").replace('\r', r"\r").replace('\t', r"\t");
         if text.contains('\'') && !text.contains('"') {
@@ -163,7 +168,7 @@ fn percent<'v>(template: &str, values: Value<'v>, heap: Heap<'v>) -> anyhow::Res
         let as_text = |text: String| format_as(heap.alloc(text), &format!("{}{size}", if left { "<" } else { ">" }));
         match part(place, "type") {
             "s" => as_text(display(value)),
-            "r" => as_text(repr(value, 0)),
+            "r" => as_text(python_repr(value, 0)),
             "d" | "i" => format_as(
                 convert::float(value).map_or(value, |double| heap.alloc(double as i64)),
                 &format!("{lead}{size}d"),
@@ -183,6 +188,10 @@ fn percent<'v>(template: &str, values: Value<'v>, heap: Heap<'v>) -> anyhow::Res
 pub fn register(builder: &mut GlobalsBuilder) {
     fn str(#[starlark(require = pos)] value: Option<Value>) -> anyhow::Result<String> {
         Ok(value.map(display).unwrap_or_default())
+    }
+
+    fn repr(#[starlark(require = pos)] value: Value) -> anyhow::Result<String> {
+        Ok(python_repr(value, 0))
     }
 
     fn format(
@@ -209,7 +218,7 @@ pub fn register(builder: &mut GlobalsBuilder) {
             };
             let value = *value.ok_or_else(|| anyhow!("there is no value for `{}`", &place[0]))?;
             match part(place, "conversion") {
-                "!r" => format_as(heap.alloc(repr(value, 0)), part(place, "form")),
+                "!r" => format_as(heap.alloc(python_repr(value, 0)), part(place, "form")),
                 "!s" => format_as(heap.alloc(display(value)), part(place, "form")),
                 _ => format_as(value, part(place, "form")),
             }
@@ -219,7 +228,8 @@ pub fn register(builder: &mut GlobalsBuilder) {
     fn py_percent<'v>(left: Value<'v>, right: Value<'v>, heap: Heap<'v>) -> starlark::Result<Value<'v>> {
         match left.unpack_str() {
             Some(template) => Ok(heap.alloc(percent(template, right, heap)?)),
-            None => left.percent(right, heap),
+            None => super::numbers::divide(left, right)
+                .map_or_else(|| left.percent(right, heap), |(_, rest)| Ok(heap.alloc(rest))),
         }
     }
 }
