@@ -1,0 +1,1 @@
+"""Mockyard's benchmarks. `tests/bench/run` installs what they need and runs them."""

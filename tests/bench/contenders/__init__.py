@@ -1,0 +1,1 @@
+"""The servers that are compared, each set up to answer the retail mix."""

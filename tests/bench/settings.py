@@ -1,0 +1,71 @@
+"""The command line, and what every section shares."""
+
+import argparse
+import os
+import secrets
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+@dataclass(frozen=True)
+class Settings:
+    sections: list[str]
+    bin_dir: Path
+    node_modules: Path
+    retail: Path
+    rounds: int
+    seconds: int
+    warmup: int
+    scale: float
+    database_url: str
+    redis_url: str
+    scratch: Path
+    # One for the run: PostgreSQL keeps the first server's.
+    token: str = field(default_factory=lambda: secrets.token_hex(24))
+
+    @classmethod
+    def parse(cls, sections: list[str], scratch: Path) -> Self:
+        parser = argparse.ArgumentParser(
+            prog="tests/bench/run",
+            epilog="Exits 1 if a target is missed, and 3 if something could not be measured or gave a wrong answer.",
+            allow_abbrev=False,
+        )
+        add = parser.add_argument
+        add("--only", nargs="+", choices=sections, default=sections, help="the sections to run (default: all)")
+        add("--bin-dir", type=Path, metavar="DIR", help="use the binaries here, and build nothing")
+        add("--retail", type=Path, metavar="DIR", default=ROOT.parent / "shared/tau/retail", help="τ-bench retail")
+        add("--rounds", type=int, default=5, help="timed rounds for each server (default: %(default)s)")
+        add("--seconds", type=int, default=5, help="the length of a round (default: %(default)s)")
+        add("--warmup", type=int, default=15, help="seconds of load before a server's rounds (default: %(default)s)")
+        add("--scale", type=float, default=1, help="multiplies the large inputs and session counts (default: 1)")
+        add("--node-modules", type=Path, required=True, help=argparse.SUPPRESS)
+        given = parser.parse_args()
+        if min(given.rounds, given.seconds, given.warmup) < 1:
+            parser.error("--rounds, --seconds and --warmup must be 1 or more")
+        if not 0.01 <= given.scale <= 2:
+            parser.error("--scale must be from 0.01 to 2")
+        if set(given.only) != {"features"} and not (given.retail / "plurai_sim").is_dir():
+            parser.error(f"{given.retail} has no plurai_sim: give --retail DIR, or --only features")
+        return cls(
+            sections=[name for name in sections if name in given.only],
+            bin_dir=given.bin_dir.resolve(),
+            node_modules=given.node_modules.resolve(),
+            retail=given.retail.resolve(),
+            rounds=given.rounds,
+            seconds=given.seconds,
+            warmup=given.warmup,
+            scale=given.scale,
+            database_url=os.environ["MOCKYARD_TEST_DATABASE_URL"],
+            redis_url=os.environ["MOCKYARD_TEST_REDIS_URL"],
+            scratch=scratch,
+        )
+
+    def scaled(self, count: int) -> int:
+        return max(1, round(count * self.scale))
+
+    def new_folder(self) -> Path:
+        return Path(tempfile.mkdtemp(dir=self.scratch))
