@@ -61,7 +61,7 @@ class NewAddress(OrderId):
     zip: str
 
 
-app = FastAPI(openapi_url=None)
+app = FastAPI(openapi_url=None, telemetry={"tracing": False, "metrics": False, "logs": False})
 sessions: dict[str, Session] = {}
 
 
