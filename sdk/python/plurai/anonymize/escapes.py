@@ -42,8 +42,11 @@ def _decode(source: str, pattern: re.Pattern[str]) -> Reading:
         meaning = _meaning(match[0])
         if len(meaning) > 1:
             continue
-        parts += [source[done : match.start()], meaning]
-        offsets += range(done, match.start() + len(meaning))
+        # Each level of quoting doubles an escape's backslash. Any more than a power of two are text before it.
+        slashes = len(match[0]) - len(match[0].lstrip("\\"))
+        start = match.start() + slashes - (slashes & -slashes)
+        parts += [source[done:start], meaning]
+        offsets += range(done, start + len(meaning))
         done = match.end()
     offsets += range(done, len(source) + 1)
     return Reading("".join(parts) + source[done:], offsets)

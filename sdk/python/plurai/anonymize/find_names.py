@@ -1,6 +1,7 @@
 """Finds people's names: by their field, by the phrase before them, by an email address, and with the model."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
@@ -23,7 +24,10 @@ _LABELLED = re.compile(rf"\b([A-Za-z_]+(?: [Nn]ame)?)[\"'*]* ?[:=][ \"'*]*({_ANY
 _PROPER_NOUNS = re.compile(rf"\b{_FULL}")
 _NAME_VALUE = re.compile(rf"{_ANY}(?:, {_ANY})?")
 _COMMON_NOUN = re.compile(r"\b(?:[Tt]he|[Aa]n?|[Mm]y|[Yy]our|[Oo]ur|[Tt]heir|each|every) ([a-z]+)(?![\w@]|\.\w)")
-_LONGEST_NAME = 7
+_ONE_NAME = re.compile(r"(?:Ma?c|De|Di|La|Le)?.[^A-Z]+")
+_TOKEN = re.compile(r"\w+(?:[.@+-]\w+)*")
+_CONTEXTS = 8
+LONGEST_NAME = 7
 
 
 def _words(phrase: str) -> list[str]:
@@ -41,18 +45,24 @@ class NameFinder:
         self._likely: set[str] = set()
         self._sentences: set[str] = set()
         self._things: set[str] = set()
+        #: The words on either side of each word in lower case.
+        self._lower_case: defaultdict[str, set[tuple[str, str]]] = defaultdict(set)
         self._nouns = {word for term in terms for word in snake(term).split("_")} | language.stop_words | NOT_NAMES
 
     def read(self, text: str, hint: Hint) -> None:
-        if hint is Hint.NAME and len(text.split()) <= _LONGEST_NAME:
+        if hint is Hint.NAME and len(text.split()) <= LONGEST_NAME:
             self._certain.add(text)
-        elif hint is Hint.THING and len(text.split()) <= _LONGEST_NAME:
+        elif hint is Hint.THING and len(text.split()) <= LONGEST_NAME:
             self._things.add(" ".join(map(fold, _words(text))))
         elif hint is Hint.PARTY and _NAME_VALUE.fullmatch(text):
             self._likely.add(text)
         elif len(text.split(maxsplit=1)) > 1 and WORD.search(text):
             self._sentences.add(text)
             self._nouns.update(_COMMON_NOUN.findall(text))
+            tokens = ["", *_TOKEN.findall(text), ""]
+            for before, word, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
+                if word.islower() and len(self._lower_case[word]) < _CONTEXTS:
+                    self._lower_case[word].add((before.lower(), after.lower()))
             self._likely.update(match[match.lastindex or 0] for match in _CUED.finditer(text))
             for label, name in _LABELLED.findall(text):
                 is_name = hints.of_field(label) is Hint.NAME
@@ -69,11 +79,12 @@ class NameFinder:
             # A name field on the service holds a pseudonym, so a known `Will` came from some sentence.
             is_new_homonym = any(fold(word) in HOMONYMS for word in words)
             if not all(fold(word) in NOT_NAMES for word in words) and (is_new_homonym or not seen.has(words)):
-                self._add(names, seen, words, NOT_NAMES)
-        for phrase in self._likely | self._language.people(self._sentences) | set(self._spelt_in(emails)):
+                self._add(names, seen, words, set(NOT_NAMES))
+        cued = self._likely | set(self._spelt_in(emails))
+        for phrase in cued | self._language.people(self._sentences):
             words = [word for word in _words(phrase) if word[0].isupper()]
             if self._is_plausible(words) and not seen.has(words):
-                self._add(names, seen, words, NOT_NAMES if self._is_full(words) else self._nouns)
+                self._add(names, seen, words, self._common(words, is_cued=phrase in cued))
         return names
 
     def _spelt_in(self, emails: Iterable[str]) -> Iterator[str]:
@@ -88,22 +99,27 @@ class NameFinder:
     def _is_plausible(self, words: list[str]) -> bool:
         folded = [fold(word) for word in words]
         phrase = " ".join(folded)
-        if not words or len(words) > _LONGEST_NAME or self._things & {phrase, phrase + "s"}:
+        if not words or len(words) > LONGEST_NAME or self._things & {phrase, phrase + "s"}:
             return False
         if len(words) > 1 and words[-1].isupper() and self._things.issuperset(folded):
             return False  # A city and its state.
-        if len(words) == 1 and (words[0].isupper() or len(words[0]) < 3):
-            return False
-        return any(word not in self._nouns for word in folded) or self._is_full(words)
+        return len(words) > 1 or (len(words[0]) > 2 and bool(_ONE_NAME.fullmatch(words[0])))
 
-    def _is_full(self, words: list[str]) -> bool:
-        """Whether the phrase is two or more words, of which none is only a common noun."""
-        return len(words) > 1 and all(fold(word) in HOMONYMS or fold(word) not in self._nouns for word in words)
+    def _common(self, words: list[str], is_cued: bool) -> set[str]:
+        """The words that the texts also use as plain English. The model takes many a heading for a name."""
+        folded = {fold(word) for word in words}
+        common = folded & self._nouns
+        if not is_cued:
+            for word in folded:
+                # `john smith` is the name again, and no sign that either is a plain word.
+                is_used = any(folded.isdisjoint(beside) for beside in self._lower_case.get(word, ()))
+                if is_used and self._language.is_english(word):
+                    common.add(word)
+        return common - HOMONYMS if is_cued or (len(words) > 1 and common <= HOMONYMS) else common
 
     @staticmethod
-    def _add(names: Names, seen: "_Known", words: list[str], common: set[str] | frozenset[str]) -> None:
-        fresh = [fold(word) for word in words if not (looks_made_up(word) and seen.has([word]))]
-        names.add([word for word in fresh if word not in common])
+    def _add(names: Names, seen: "_Known", words: list[str], common: set[str]) -> None:
+        names.add([fold(word) for word in words if not (looks_made_up(word) and seen.has([word]))], common)
 
 
 class _Known:

@@ -1,5 +1,6 @@
 """Everything personal in a set of texts, and its replacement."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from . import hints
@@ -7,36 +8,53 @@ from .addresses import Addresses
 from .edit import Edit, apply
 from .emails import Emails
 from .escapes import readings
-from .find_names import NameFinder
+from .find_names import LONGEST_NAME, NameFinder
 from .formats import json_text
 from .hints import Hint
 from .language import Language
 from .numbers import Numbers
 from .pseudonyms import Pseudonyms
 from .segment import Role, Segment
-from .words import HOMONYMS
+from .words import HOMONYMS, WORD, fold
 
 
 def _hint(segment: Segment) -> Hint:
-    return hints.of_value(segment.path, segment.siblings) if segment.role in (Role.VALUE, Role.LITERAL) else Hint.NONE
+    if segment.role is Role.KEY and segment.source.isdecimal():
+        return Hint.ID
+    if segment.role not in (Role.VALUE, Role.LITERAL):
+        return Hint.NONE
+    hint = hints.of_value(segment.path, segment.siblings)
+    # In `last_name = "surname"` the literal names a field.
+    return Hint.NONE if segment.role is Role.LITERAL and hint is Hint.NAME and segment.source.islower() else hint
 
 
 def _texts(segments: Iterable[Segment]) -> Iterator[tuple[str, Hint]]:
     for segment in segments:
         if segment.role is Role.FIXED:
             continue
-        # Nothing around a key says that its digits are more than an id.
-        hint = Hint.ID if segment.role is Role.KEY and segment.source.isdecimal() else _hint(segment)
-        if segment.role is Role.LITERAL and hint is Hint.NAME and segment.source.islower():
-            hint = Hint.NONE  # As in `last_name = "surname"`, where the literal names a field.
-        text = readings(segment.source, segment.escaped)[0].text
-        yield text.strip(), hint
-        if text.lstrip().startswith(("{", "[")):
+        text = readings(segment.source, segment.escaped)[0].text.strip()
+        if text.startswith(('{"', "[{", '["', "{\n", "[\n")) and text.endswith(("}", "]")):
             # JSON in a string or a cell, such as a tool call's arguments.
-            inner = json_text.split(segment.text if segment.escaped else segment.text.replace('""', '"'))
-            for part in inner:
-                part.path = (*segment.path, *part.path)
-            yield from _texts(part for part in inner if part.role is Role.VALUE)
+            inner = json_text.split(segment.text.replace('""', '"') if text.startswith('{""') else segment.text)
+            if all(part.role is not Role.PROSE for part in inner):
+                for part in inner:
+                    part.path = (*segment.path, *part.path)
+                yield from _texts(inner)
+                continue
+        yield text, _hint(segment)
+
+
+def _full_names(segments: Iterable[Segment]) -> Iterable[list[str]]:
+    """The words of each record's name fields."""
+    records: defaultdict[int, list[str]] = defaultdict(list)
+    for segment in segments:
+        if segment.role is Role.VALUE and _hint(segment) is Hint.NAME:
+            records[id(segment.siblings)] += map(fold, WORD.findall(segment.text))
+    return (words for words in records.values() if len(words) <= LONGEST_NAME)
+
+
+def _is_code(text: str) -> bool:
+    return len(text) <= 3 and text.isupper()
 
 
 class Findings:
@@ -50,7 +68,7 @@ class Findings:
 
         texts = set(_texts(segments))
         finder = NameFinder(language, terms)
-        for text, hint in texts:
+        for text, hint in sorted(texts, key=lambda pair: pair[0]):
             self._emails.find(text)
             self._numbers.find(text, hint)
             self._addresses.find(text, hint)
@@ -61,10 +79,12 @@ class Findings:
             self._numbers.forget(text)
             self._addresses.forget(text)
         self._names = finder.finish(self._emails.found, known)
+        for words in _full_names(segments):
+            self._names.relate(words)
 
-        # An undeclared field called `mark`, or the colour `brown`, is as good as declared.
+        # An undeclared field called `mark`, the colour `brown` or the airport `MIA` is as good as declared.
         named = {text for text, hint in texts if hint in (Hint.NAME, Hint.PARTY, Hint.ID)}
-        things = {text for text, hint in texts if hint is Hint.THING and text in HOMONYMS}
+        things = {text for text, hint in texts if hint is Hint.THING and (text in HOMONYMS or _is_code(text))}
         keys = {segment.source for segment in segments if segment.role is Role.KEY and len(segment.path) > 1}
         terms |= (things | {key for key in keys if key.islower() and self._names.is_everyday(key)}) - named
 
@@ -82,7 +102,7 @@ class Findings:
     def scrub(self, segment: Segment) -> str:
         if segment.role is Role.FIXED:
             return segment.source
-        is_name = segment.role is Role.VALUE and _hint(segment) is Hint.NAME
+        is_name = _hint(segment) is Hint.NAME
         case = (segment.source, segment.escaped, is_name)
         if case not in self._scrubbed:
             self._scrubbed[case] = apply(segment.source, self._edits(*case))

@@ -51,7 +51,10 @@ _BY_FIELD = [
         (Hint.IBAN, rf"iban{_NUMBER}"),
         (Hint.PARTY, rf"(?:{_PEOPLE})s?|[a-z]+ed_(?:by|to)|(?:bill|ship)_to|(?:user|display|agent|legal)_name"),
         (Hint.ID, r"(?:id|number|no|sku|ref|reference|code|zip|amount|total|price|date|at|timestamp|version|imei)s?"),
-        (Hint.THING, rf"(?:{_THINGS})(?:_name)?|city|state|country|street|address|color|colour|category|model"),
+        (
+            Hint.THING,
+            rf"(?:{_THINGS})(?:_name)?|city|state|country|street|address|color|colour|category|model|origin|destination",
+        ),
     )
 ]
 

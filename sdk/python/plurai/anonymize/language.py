@@ -9,6 +9,7 @@ import importlib
 import importlib.util
 import re
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 MODELS = ("en_core_web_lg", "en_core_web_md", "en_core_web_sm", "en_core_web_trf")
 # Far below spaCy's limit of a million characters, as its memory grows with the size of a batch.
@@ -38,11 +39,14 @@ class Language:
 
         # In these models the entity recognizer has its own embedding layer, unless it shares a transformer.
         self._nlp = spacy.load(
-            model, exclude=["tok2vec", "tagger", "parser", "senter", "attribute_ruler", "lemmatizer"]
+            model, exclude=["tok2vec", "tagger", "parser", "senter", "attribute_ruler"], disable=["lemmatizer"]
         )
         self.stop_words = frozenset(self._nlp.Defaults.stop_words)
+        lemmatizer: Any = self._nlp.get_pipe("lemmatizer")
+        index = lemmatizer.lookups.get_table("lemma_index", {})
+        self._dictionary = frozenset(word for kind in ("noun", "verb", "adj", "adv") for word in index.get(kind, ()))
         self._card = recognizers.CreditCardRecognizer()
-        self._recognizers = {
+        self._recognizers: dict[str, Any] = {
             "IBAN_CODE": recognizers.IbanRecognizer(),
             "IP_ADDRESS": recognizers.IpRecognizer(),
             "PHONE_NUMBER": recognizers.PhoneRecognizer(),
@@ -55,8 +59,13 @@ class Language:
 
     def find(self, entity: str, text: str) -> list[str]:
         """The parts of `text` that Presidio takes for one of its entities."""
-        results = self._recognizers[entity].analyze(text, [entity], None)
+        results = self._recognizers[entity].analyze(text, [entity], nlp_artifacts=None)
         return [text[result.start : result.end] for result in results]
+
+    def is_english(self, word: str) -> bool:
+        """Whether the model's dictionary has the word, which is in lower case, or its stem."""
+        stems = {word.removesuffix(ending) for ending in ("s", "es", "d", "ed", "ing")}
+        return not self._dictionary.isdisjoint({word, *stems})
 
     def is_card(self, digits: str) -> bool:
         return bool(self._card.validate_result(digits))

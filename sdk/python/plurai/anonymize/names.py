@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import permutations
 from typing import NamedTuple
 
 from .edit import Edit
@@ -9,7 +10,7 @@ from .pseudonyms import Pseudonyms
 from .words import CAMEL_PART, WORD, fold
 
 _IDENTIFIER = re.compile(r"\w+(?:[./-]\w+)*")
-_JOINT = re.compile(r"[_.+-]?|,?\s+(?:[A-Za-z]\.?\s+)?")
+_JOINT = re.compile(r"[_.+-]?|,?\s+(?:[A-Z]\.?\s+)?")
 _ID_SUFFIX = re.compile(r"[_.-]?[0-9]")
 _QUESTION = re.compile(r"(?:Will|May|Can|Do) (?:I|you|we|they|he|she|it|the|this|that|my|not|be)\b")
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]")
@@ -30,13 +31,22 @@ class Names:
         self._terms = terms
         self._everyday = everyday
         self._words: set[str] = set()
+        self._strong: set[str] = set()
         self._unspaced: set[str] = set()
+        self._pairs: set[tuple[str, ...]] = set()
 
-    def add(self, words: list[str]) -> None:
-        if words:
+    def add(self, words: list[str], weak: set[str]) -> None:
+        """The `weak` words are replaced only beside the others, unless another name has them too."""
+        if not weak.issuperset(words):
             self.found.add(tuple(words))
             self._words.update(words)
+            self._strong.update(set(words) - weak)
+            self.relate(words)
             self._unspaced.update(word for word in words if len(word) > 1 and _UNSPACED.match(word))
+
+    def relate(self, words: list[str]) -> None:
+        """Notes that the words are of one person's name."""
+        self._pairs.update(permutations(words, 2))
 
     def is_everyday(self, text: str) -> bool:
         return fold(text) in self._everyday
@@ -72,7 +82,10 @@ class Names:
             present = sorted((name for name in self._unspaced if name in word), key=lambda name: (-len(name), name))
             return re.split(f"({'|'.join(present)})", word) if present else [word]
         if not word[1:].islower() and not word.isupper():
-            return CAMEL_PART.findall(word)
+            parts: list[str] = CAMEL_PART.findall(word)
+            # A random id falls into many short parts, one of which may happen to be a name.
+            is_random = len(word) < 3 * len(parts) and not all(fold(part) in self._words for part in parts)
+            return [word] if is_random else parts
         for cut in range(2, len(word) - 1) if _SHORTEST_JOINED <= len(word) <= 40 else ():
             first, last = fold(word[:cut]), fold(word[cut:])
             if first in self._words and last in self._words:
@@ -80,14 +93,20 @@ class Names:
         return [word]
 
     def _reads_as_name(self, text: str, hit: _Hit, neighbours: list[_Hit]) -> bool:
-        if not self.is_everyday(hit.word):
+        is_weak = fold(hit.word) not in self._strong or (hit.word in self._terms and not hit.word.istitle())
+        if not is_weak and not self.is_everyday(hit.word):
             return True
         for other in neighbours:
-            if other != hit and _JOINT.fullmatch(text, min(hit.end, other.end), max(hit.start, other.start)):
+            joint = other != hit and _JOINT.fullmatch(text, min(hit.end, other.end), max(hit.start, other.start))
+            if joint and (fold(hit.word), fold(other.word)) in self._pairs:
                 return True
+            if joint and joint[0] in ("", "_", ".", "+", "-") and not self.is_everyday(other.word):
+                return True
+        if is_weak:
+            return False
         before, after = text[hit.start - 1 : hit.start], text[hit.end : hit.end + 1]
         if not hit.word.islower():
             is_in_identifier = any(side == "_" or side.isalpha() for side in (before, after))
             return not is_in_identifier and not _QUESTION.match(text, hit.start)
         is_alone = hit.word == text or (before == after and before in ("'", '"'))
-        return hit.word not in self._terms and (is_alone or bool(_ID_SUFFIX.match(text, hit.end)))
+        return is_alone or bool(_ID_SUFFIX.match(text, hit.end))

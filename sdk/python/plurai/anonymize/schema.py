@@ -14,7 +14,7 @@ CONFIG = "plurai.config.yaml"
 # In the config, the keys below these are names that the user chose.
 _NAMESPACES = {"tools", "entity_types", "args", "returns", "fields", "properties", "map", "state_updates", "tool_graph"}
 _DATA = {"records", "default", "examples", "const", "result", "set", "where", "knowledge", "env"}
-_PROSE = {"description", "title", "business_rules", "when", "message", "project", "workspace"}
+_PROSE = {"description", "title", "business_rules", "when", "message", "otherwise", "project", "workspace"}
 _IDENTIFIER = re.compile(r"[A-Za-z_.][\w./:-]*")
 _FIELD = re.compile(r"[^@\d]+\d{0,2}")
 
@@ -58,7 +58,9 @@ class Schema:
                 keyword, is_name = key, key in _NAMESPACES
         if keyword == "enum":
             self._enums[snake(owner)].add(segment.text.lower())
-        is_keyword = keyword not in _PROSE and _IDENTIFIER.fullmatch(segment.text)
+        is_keyword = (
+            keyword not in _PROSE and segment.path != ("workspace", "name") and _IDENTIFIER.fullmatch(segment.text)
+        )
         if segment.role is Role.KEY or keyword == "enum" or is_keyword:
             self._fix(segment)
         else:

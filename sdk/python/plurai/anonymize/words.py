@@ -19,7 +19,7 @@ HOMONYMS = word_set("""
     dean drew early earl english faith field fields fisher ford forest foster fox frank free french frost gene glass
     gold golden good grace grant gray green grey guy hall hand hardy hazel heath hill holly hood hope house hunt hunter
     iris ivy jack jade jay joy july june key king knight lake lamb lance lane law lily link little lock long love low
-    major march mark marsh mason max may miles mills min moon moss new nick noble north olive page park parks pat pearl
+    major march mark marsh mason max may miles mills min moon moss nick noble north olive page park parks pat pearl
     penny pierce porter post power price ray read reed rice rich river rob rock rod rose ruby rush sage sandy sharp
     short silver sky small smart snow south spring star steel stone storm strong sue summer sun swift ten violet wade
     walker wall ward waters webb weeks wells west white will winter wise wolf wood woods young

@@ -17,11 +17,12 @@ def split(text: str) -> list[Segment]:
     header = next((row for row in rows if len(row) >= width and sum(bool(c.source) for c in row) >= min(width, 2)), [])
     columns = [cell.source for cell in header]
     for row in rows:
+        siblings = list(columns)  # A list of its own tells this record from the next.
         for index, cell in enumerate(row):
             if row is header:
                 cell.role, cell.path = Role.KEY, (ITEM,)
             elif header and cell.start > header[0].start and index < len(columns):
-                cell.role, cell.path, cell.siblings = Role.VALUE, (ITEM, columns[index]), columns
+                cell.role, cell.path, cell.siblings = Role.VALUE, (ITEM, columns[index]), siblings
     return [cell for row in rows for cell in row if cell.source]
 
 
