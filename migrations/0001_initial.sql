@@ -34,39 +34,37 @@ CREATE TABLE environments (
     name TEXT NOT NULL,
     -- The number of the deployment in force; 0 before the first.
     deployment BIGINT NOT NULL,
+    stopped_at BIGINT,
+    -- Null before the first upload; then '' for raw, or the anonymization key's fingerprint.
+    posture TEXT,
     created_at BIGINT NOT NULL
 );
-
--- `files` is JSON: each path with the hashes of its chunks.
-CREATE TABLE revisions (
-    environment_id TEXT NOT NULL REFERENCES environments (id),
-    id TEXT NOT NULL,
-    files TEXT NOT NULL,
-    created_at BIGINT NOT NULL,
-    PRIMARY KEY (environment_id, id)
-);
+CREATE INDEX environments_in_order ON environments (workspace_id, created_at, id);
 
 CREATE TABLE sets (
     id TEXT PRIMARY KEY,
     workspace_id TEXT NOT NULL REFERENCES workspaces (id),
     kind TEXT NOT NULL,
+    posture TEXT,
     created_at BIGINT NOT NULL
 );
+CREATE INDEX sets_in_order ON sets (workspace_id, kind, created_at, id);
 
-CREATE TABLE set_versions (
-    set_id TEXT NOT NULL REFERENCES sets (id),
+-- An environment's revisions, and a set's versions. `files` is JSON: each path with the hashes of its chunks.
+CREATE TABLE versions (
+    owner_id TEXT NOT NULL,
     id TEXT NOT NULL,
     files TEXT NOT NULL,
     created_at BIGINT NOT NULL,
-    PRIMARY KEY (set_id, id)
+    PRIMARY KEY (owner_id, id)
 );
 
 CREATE TABLE deployments (
-    environment_id TEXT NOT NULL REFERENCES environments (id),
+    environment_id TEXT NOT NULL REFERENCES environments (id) ON DELETE CASCADE,
     number BIGINT NOT NULL,
     revision_id TEXT NOT NULL,
-    scenario_set_id TEXT,
-    scenario_version TEXT,
+    -- JSON: the id and version of each kind of set.
+    sets TEXT NOT NULL,
     token_id TEXT NOT NULL,
     created_at BIGINT NOT NULL,
     PRIMARY KEY (environment_id, number)

@@ -66,15 +66,23 @@ fn a_token_reaches_only_what_is_its_own(store: Store) {
     service.api().get("/mock/a%00b/").refusal(404, "not_found");
 
     let document = service.api().with_token("").get("/api/v1/openapi.json").ok();
-    let set_id = service.api().get(&format!("/api/v1/environments/{env_id}")).ok()["scenarios"]["set_id"].take();
+    let deployed = service.api().get(&format!("/api/v1/environments/{env_id}")).ok()["deployment"].take();
     for (path, operations) in document["paths"].as_object().unwrap() {
         for (method, operation) in operations.as_object().unwrap() {
             assert_eq!(operation["security"], json!([{ "token": [] }]));
-            let filled = path.replace("{env_id}", env_id).replace("{set_id}", set_id.as_str().unwrap());
+            let collection = path.split('/').take(4).collect::<Vec<_>>().join("/");
+            let set_id = path
+                .contains("{set_id}")
+                .then(|| service.api().post(&collection, "").ok()["id"].as_str().unwrap().to_owned());
+            let filled = path
+                .replace("{env_id}", env_id)
+                .replace("{set_id}", &set_id.unwrap_or_default())
+                .replace("/search", "/search?q=x");
+            let filled = filled.replace("{revision}", deployed["revision"].as_str().unwrap());
             let body = match operation["operationId"].as_str().unwrap() {
                 "deploy" => json!({ "revision": "r" }),
                 "missing_chunks" => json!({ "hashes": [] }),
-                "create_environment" => json!({}),
+                "create_environment" | "roll_back_environment" => json!({}),
                 _ => json!({ "files": {} }),
             };
             let status = |token: &str| {
@@ -112,7 +120,7 @@ fn a_refused_upload_or_deploy_changes_nothing(store: Store) {
     let files = upload("plurai.config.yaml", "tools: { ping: }");
     let revision = environment.post("/revisions", &files).ok()["revision"].take();
     environment
-        .post("/deployments", json!({ "revision": revision, "scenarios": before["scenarios"] }))
+        .post("/deployments", json!({ "revision": revision, "sets": before["deployment"]["sets"] }))
         .refusal(422, "invalid_files");
     assert_eq!(environment.get("").ok(), before);
     assert_eq!(mock.open(json!({ "revision": revision })).call("ping", "").result(), json!({ "ok": true }));

@@ -69,6 +69,15 @@ fn check_shows_each_decision() {
         ("refund_order", "order_id: int"),
         ("get_user_invoices", "user_id: str"),
         ("get_weather", "city: str"),
+        ("remove_from_watchlist", "user_id: str, symbol: str"),
+        ("remove_order_from_cart", "order_id: int"),
+        ("add_user_to_team", "user_id: str"),
+        ("submit_order", "order_id: int, user_id: str"),
+        ("destroy_order", "order_id: int, line: int"),
+        ("edit_user", "customer_number: str, plan: str"),
+        ("get_orders_by_email", "email: str"),
+        ("get_latest_order", "user_id: str"),
+        ("search_docs", "query: str"),
     ];
     let tools = tools.map(|(name, args)| (name, format!("descriptor: {{ args: {{ {args} }} }}")));
     let mut tools: Vec<(&str, &str)> = tools.iter().map(|(name, rest)| (*name, rest.as_str())).collect();
@@ -200,4 +209,39 @@ fn a_seeded_value_fits_returns_and_repeats() {
             "{result}"
         );
     }
+}
+
+#[test]
+fn searches_and_pages_read_as_an_agent_expects() {
+    let paged = "{ orders: { type: list, items: int }, total: int, has_more: bool }";
+    let project = project(&[
+        ("search_orders", "descriptor: { args: { title: str, status: { enum: [all, pending], default: all } } }"),
+        ("list_orders", &format!("descriptor: {{ args: {{ limit: int, offset: int }}, returns: {paged} }}")),
+    ]);
+    let (_service, mock) = serve(Store::Embedded, &project);
+    assert_eq!(ids(mock.call("search_orders", json!({ "title": "KETTLE" })).result()), [10, 11]);
+    let page = |offset: u64| mock.call("list_orders", json!({ "limit": 2, "offset": offset })).result();
+    assert_eq!(
+        [page(0), page(2)],
+        [
+            json!({ "orders": [10, 11], "total": 3, "has_more": true }),
+            json!({ "orders": [12], "total": 3, "has_more": false })
+        ]
+    );
+}
+
+#[test]
+fn only_records_are_captured_from_an_observed_result() {
+    let (_service, mock) =
+        serve(Store::Embedded, &project(&[("search_user_docs", "mode: observe"), ("fetch_user", "mode: observe")]));
+    let session = mock.session();
+    session.post("/observe/search_user_docs", json!({ "result": [{ "id": "u1", "email": "a title" }] })).ok();
+    assert_eq!(session.changes().get("user"), None);
+    let order = json!({ "order_id": 20, "user_id": "u3", "title": "Mug", "status": "pending", "created_at": "2027-01-01T00:00:00Z" });
+    let as_text = json!({ "userId": "u3", "email": "c@example.com", "plan": "pro", "orders": [order] }).to_string();
+    session.post("/observe/fetch_user", json!({ "result": as_text })).ok();
+    assert_eq!(
+        (&session.changes()["user"]["u3"]["id"], &session.changes()["order"]["20"]["title"]),
+        (&json!("u3"), &json!("Mug"))
+    );
 }

@@ -85,7 +85,7 @@ fn teammates_share_an_environment_through_the_manifest() {
 #[test]
 fn deploy_says_why_it_cannot() {
     let (mut service, project) = (Service::start(Store::Embedded), Project::billing());
-    assert_eq!(project.run(&["deploy", "--json"]).json(2)["error"]["message"], "there is no service to deploy to");
+    assert_eq!(project.run(&["deploy", "--json"]).json(2)["error"]["message"], "no service is set");
     let wrong_token =
         project.run_with(&[("MOCKYARD_URL", &service.url), ("MOCKYARD_TOKEN", "wrong")], &["deploy", "--json"]);
     assert_eq!(wrong_token.json(3)["error"]["code"], "unauthorized");
@@ -93,7 +93,6 @@ fn deploy_says_why_it_cannot() {
         service.run(&Project::new("shape: round"), &["deploy", "--json"]).json(2)["error"]["code"],
         "invalid_files"
     );
-    assert!(service.run(&Project::new("anonymize: true"), &["deploy"]).stderr.contains("nothing was uploaded"));
     service.kill();
     assert_eq!(service.run(&project, &["deploy", "--json"]).json(3)["error"]["code"], "unreachable");
     assert!(!project.path("plurai.env.yaml").exists());

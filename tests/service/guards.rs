@@ -51,7 +51,7 @@ RUNAWAYS = {
     "grow": _grow,
     "result": lambda n: "x" * (n * 5000000),
     "nest": _nest,
-    "print nested": lambda n: repr(_nest(n)),
+    "print nested": lambda n: repr(struct(deep = _nest(n))),
     "double": _double,
     "recurse": _recurse,
 }

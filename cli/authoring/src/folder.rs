@@ -1,4 +1,4 @@
-//! Finds the folder, and reads the files that the service needs from it.
+//! One environment's files: a saved one's folder, or `plurai_sim/` itself.
 
 use std::{
     fs,
@@ -6,71 +6,108 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use bytes::Bytes;
 use mockyard_spec::{
-    diagnostic::{Diagnostic, Diagnostics},
+    diagnostic::Diagnostic,
     files::{self, Files},
     limits,
-    manifest::Manifest,
+    read::Source,
+    sets::SetKind,
 };
+use walkdir::WalkDir;
 
-use crate::Error;
-
-pub(crate) const NAME: &str = "plurai_sim";
-
-pub struct Folder {
-    /// As the user would type it from the working directory.
-    path: PathBuf,
-}
+use crate::{Contents, Error, Project, credentials, documents, read_text};
 
 #[derive(Clone)]
-pub struct Contents {
-    pub revision: Files,
-    pub scenarios: Files,
+pub struct Folder {
+    pub(crate) path: PathBuf,
+    pub(crate) name: Option<String>,
+    pub project: Project,
 }
 
 impl Folder {
-    /// The folder given, or the nearest one at or above the working directory.
-    pub fn find(given: Option<&Path>) -> Result<Self, Error> {
-        let at = |place: &Path| {
-            [place.to_owned(), place.join(NAME)].into_iter().find(|path| path.join(files::CONFIG).is_file())
-        };
-        let path = match given {
-            Some(given) => at(given).ok_or_else(|| Error::NoConfig(given.to_owned()))?,
-            None => {
-                let here = std::env::current_dir().map_err(Error::io("read", Path::new(".")))?;
-                let found = here.ancestors().find_map(at).ok_or_else(|| Error::NoFolder(here.clone()))?;
-                found.strip_prefix(&here).map_or_else(|_| found.clone(), Path::to_owned)
-            }
-        };
-        Ok(Self { path })
-    }
-
     pub fn path(&self) -> &Path {
         &self.path
     }
 
-    /// `.plurai/` beside the folder, and the folder's own name.
-    pub fn local_state(&self) -> Result<(PathBuf, String), Error> {
-        let absolute = self.path.join(".").canonicalize().map_err(Error::io("read", &self.path))?;
-        let name = absolute.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        Ok((absolute.parent().unwrap_or(&absolute).join(".plurai"), name))
+    /// Empty for `plurai_sim/` itself.
+    pub fn name(&self) -> &str {
+        self.name.as_deref().unwrap_or_default()
     }
 
-    /// Only files that are named here or in the config, so nothing else in the folder is ever uploaded.
+    pub fn saved_name(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+
+    pub fn exists(&self) -> bool {
+        self.path.join(files::CONFIG).is_file()
+    }
+
+    /// Only files that are named here or in the config, and those of the three content folders.
     pub fn read(&self) -> Result<Contents, Error> {
         let mut revision = self.read_all([files::CONFIG, files::HANDLERS].into_iter().chain(files::INPUTS))?;
-        // A config that does not parse names no files; checking it will say why.
-        let config =
-            revision.source(files::CONFIG).and_then(|source| source.ok()?.whole().yaml().ok()).unwrap_or_default();
-        let entities =
-            config["world_state"]["entity_types"].as_object().into_iter().flat_map(|entities| entities.values());
-        let records: Vec<String> =
-            entities.filter_map(|entity| files::inner_path(entity["records"].as_str()?)).collect();
-        revision.0.extend(self.read_all(records.iter().map(String::as_str))?.0);
-        Ok(Contents { revision, scenarios: self.read_all(files::SCENARIOS)? })
+        let referred = referred_files(&revision);
+        if let Some(secret) = referred.iter().find(|name| credentials::is_credentials_file(&self.path.join(name))) {
+            return Err(Diagnostic::error(
+                secret,
+                "the config refers to this file, but it looks like credentials, which are never uploaded",
+            )
+            .into());
+        }
+        revision.0.extend(self.read_all(referred.iter().map(String::as_str))?.0);
+
+        let mut contents = Contents { revision, ..Contents::default() };
+        for kind in SetKind::ALL {
+            let files = match kind.folder() {
+                Some(folder) => {
+                    self.read_all(self.walk(kind, folder, &mut contents.skipped)?.iter().map(String::as_str))?
+                }
+                None => self.read_all(kind.files().iter().copied())?,
+            };
+            // An empty folder counts as an absent one.
+            contents.sets.extend((!files.0.is_empty()).then_some((kind, files)));
+        }
+        Ok(contents)
     }
 
-    fn read_all<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> Result<Files, Error> {
+    fn walk(&self, kind: SetKind, folder: &str, skipped: &mut Vec<Diagnostic>) -> Result<Vec<String>, Error> {
+        let (mut names, top) = (Vec::new(), self.path.join(folder));
+        let is_hidden = |entry: &walkdir::DirEntry| {
+            entry.depth() > 0 && entry.file_name().to_string_lossy().starts_with(['.', '~'])
+        };
+        for entry in top
+            .is_dir()
+            .then(|| {
+                WalkDir::new(&top)
+                    .follow_links(true)
+                    .sort_by_file_name()
+                    .into_iter()
+                    .filter_entry(|entry| !is_hidden(entry))
+            })
+            .into_iter()
+            .flatten()
+        {
+            let entry = entry.map_err(|cause| Error::io("read", &top)(cause.into()))?;
+            let name = entry.path().strip_prefix(&self.path).unwrap_or(entry.path()).to_string_lossy().into_owned();
+            let reason = match kind {
+                _ if !entry.file_type().is_file() => continue,
+                _ if credentials::is_credentials_file(entry.path()) => {
+                    "this file looks like credentials, so it is never uploaded"
+                }
+                SetKind::Corpus if !documents::is_readable(&name) => {
+                    "this file is left out: a corpus takes Markdown, text, HTML, PDF and docx"
+                }
+                _ => {
+                    names.push(name);
+                    continue;
+                }
+            };
+            skipped.push(Diagnostic::error(&name, reason).warning());
+        }
+        Ok(names)
+    }
+
+    pub(crate) fn read_all<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> Result<Files, Error> {
         let (mut files, mut total) = (Files::default(), 0);
         for name in names {
             let path = self.path.join(name);
@@ -79,38 +116,49 @@ impl Folder {
                 metadata => metadata.map_err(Error::io("read", &path))?.len(),
             };
             if total > limits::REVISION_BYTES as u64 {
-                let message =
-                    format!("with this one, the files take more than {}", limits::size(limits::REVISION_BYTES));
-                return Err(Error::Invalid(vec![Diagnostic::error(name, message)]));
+                return Err(Diagnostic::error(
+                    name,
+                    format!("with this one, the files take more than {}", limits::size(limits::REVISION_BYTES)),
+                )
+                .into());
             }
-            files.0.insert(name.to_owned(), fs::read(&path).map_err(Error::io("read", &path))?.into());
+            files.0.insert(name.to_owned(), with_unix_lines(name, fs::read(&path).map_err(Error::io("read", &path))?));
         }
         Ok(files)
     }
 
-    pub fn manifest(&self) -> Result<Manifest, Error> {
-        let Some(source) = self.read_all([files::MANIFEST])?.source(files::MANIFEST) else {
-            return Ok(Manifest::default());
-        };
-        let mut found = Diagnostics::default();
-        let manifest = found.take(source).and_then(|source| {
-            let document = source.whole();
-            document.root().read::<Manifest>(&found.take(document.yaml())?, &mut found)
-        });
-        if manifest.as_ref().is_some_and(|manifest| manifest.format > Manifest::FORMAT) {
-            return Err(Error::Invalid(vec![
-                Diagnostic::error(files::MANIFEST, "a newer release of Mockyard wrote this file").help("upgrade"),
-            ]));
+    /// Adds the key at the end of the config, leaving every other line as it is.
+    pub fn record_anonymize(&self, answer: bool) -> Result<(), Error> {
+        let path = self.path.join(files::CONFIG);
+        let mut text = read_text(&path)?.unwrap_or_default();
+        let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
+        text += &format!("{}{newline}anonymize: {answer}{newline}", if text.ends_with('\n') { "" } else { newline });
+        if !Source::decode(files::CONFIG, text.as_bytes())?
+            .whole()
+            .yaml()
+            .is_ok_and(|config| config["anonymize"] == answer)
+        {
+            return Err(Error::refused(
+                format!("the answer cannot be added to {}", path.display()),
+                format!("write `anonymize: {answer}` in it yourself"),
+            ));
         }
-        manifest.ok_or_else(|| Error::Invalid(found.into_vec()))
+        fs::write(&path, text).map_err(Error::io("write", &path))
     }
+}
 
-    pub fn write_manifest(&self, manifest: &Manifest) -> Result<(), Error> {
-        let yaml = serde_saphyr::to_string(&Manifest { format: Manifest::FORMAT, ..manifest.clone() })
-            .expect("a manifest is plain data");
-        let (path, draft) = (self.path.join(files::MANIFEST), self.path.join(format!(".{}.new", files::MANIFEST)));
-        let text =
-            format!("# Written by `mockyard deploy`. Commit it, so that teammates deploy to the same URL.\n{yaml}");
-        fs::write(&draft, text).and_then(|()| fs::rename(&draft, &path)).map_err(Error::io("write", &path))
+/// So that a CRLF checkout is the same revision, and is not drift.
+fn with_unix_lines(name: &str, content: Vec<u8>) -> Bytes {
+    match content.contains(&b'\r').then(|| str::from_utf8(&content)) {
+        Some(Ok(text)) if !documents::is_binary(name) => text.replace("\r\n", "\n").into(),
+        _ => content.into(),
     }
+}
+
+/// The record files that the config names. One that does not parse names none; checking it will say why.
+pub(crate) fn referred_files(revision: &Files) -> Vec<String> {
+    let config = revision.source(files::CONFIG).and_then(|source| source.ok()?.whole().yaml().ok()).unwrap_or_default();
+    let entities = config["world_state"]["entity_types"].as_object().into_iter().flat_map(|entities| entities.values());
+    let named = entities.map(|entity| &entity["records"]).chain([&config["harness"]["entry_wrapper"]]);
+    named.filter_map(|path| files::inner_path(path.as_str()?)).collect()
 }

@@ -1,35 +1,30 @@
 //! Starts a `plurai_sim` folder.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use std::{fs, path::Path};
 
 use mockyard_spec::{config::Config, files};
 
-use crate::{Error, folder};
+use crate::{Error, Project, write};
 
-const SCHEMA: &str = "plurai.config.schema.json";
+pub(crate) const SCHEMA: &str = "plurai.config.schema.json";
 
-/// Returns the folder and the files written. Beside an existing config it writes only the editor's schema.
-pub fn init(given: Option<&Path>) -> Result<(PathBuf, Vec<&'static str>), Error> {
-    let folder = given.unwrap_or(Path::new(folder::NAME));
+/// Returns the files written. Where there is a config already, that is only the editor's schema.
+pub fn init(project: &Project) -> Result<Vec<&'static str>, Error> {
+    let folder = project.path();
     fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
-    let absolute = folder.canonicalize().map_err(Error::io("read", folder))?;
-    let project = absolute.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
+    let name = project.root()?.file_name().map(Path::new).map(|name| name.display().to_string()).unwrap_or_default();
 
     let config =
-        include_str!("../starter/plurai.config.yaml").replace("PROJECT", &serde_json::Value::from(project).to_string());
+        include_str!("../starter/plurai.config.yaml").replace("PROJECT", &serde_json::Value::from(name).to_string());
     let starter = [
         (files::CONFIG, config),
         (files::HANDLERS, include_str!("../starter/mocks.star").to_owned()),
         (files::SCENARIOS[0], include_str!("../starter/scenarios.yaml").to_owned()),
     ];
-    let is_new = !folder.join(files::CONFIG).exists();
+    let is_new = !project.unsaved().exists() && project.saved().is_empty();
     let missing = starter.into_iter().filter(|(name, _)| is_new && !folder.join(name).exists());
-    let written = missing.chain([(SCHEMA, format!("{:#}\n", Config::schema()))]).map(|(name, text)| {
-        let path = folder.join(name);
-        fs::write(&path, text).map(|()| name).map_err(Error::io("write", &path))
-    });
-    Ok((folder.to_owned(), written.collect::<Result<_, _>>()?))
+    let written = missing
+        .chain([(SCHEMA, format!("{:#}\n", Config::schema()))])
+        .map(|(name, text)| write(&folder.join(name), text).map(|()| name));
+    written.collect()
 }

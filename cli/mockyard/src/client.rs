@@ -27,6 +27,14 @@ impl Client {
         }
     }
 
+    pub fn required() -> Result<Self, Failure> {
+        let unset = || {
+            Failure::usage("no service is set")
+                .hint("set MOCKYARD_URL and MOCKYARD_TOKEN; `mockyard serve` starts a service and prints both")
+        };
+        Self::from_environment()?.ok_or_else(unset)
+    }
+
     pub fn new(url: &str, token: String) -> Result<Self, Failure> {
         let base = Url::parse(url).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
         let base = base.ok_or_else(|| {
@@ -44,6 +52,15 @@ impl Client {
         Ok(Self { http: builder.build().map_err(anyhow::Error::from)?, base, token })
     }
 
+    /// Without any password that its URL holds.
+    pub fn service(&self) -> String {
+        format!("{}{}", self.base.origin().ascii_serialization(), self.base.path().trim_end_matches('/'))
+    }
+
+    pub fn mock_url(&self, env_id: &str) -> String {
+        format!("{}/mock/{env_id}/", self.service())
+    }
+
     /// Each part of `path` is escaped, so a user's text stays one part.
     pub fn request(&self, method: Method, path: &[&str]) -> RequestBuilder {
         let mut url = self.base.clone();
@@ -53,6 +70,15 @@ impl Client {
 
     pub async fn get<T: DeserializeOwned>(&self, path: &[&str]) -> Result<T, Failure> {
         self.fetch(self.request(Method::GET, path)).await
+    }
+
+    /// `None` if the service has no such thing.
+    pub async fn find<T: DeserializeOwned>(&self, path: &[&str]) -> Result<Option<T>, Failure> {
+        if_found(self.get(path).await)
+    }
+
+    pub async fn send_if_found(&self, request: RequestBuilder) -> Result<(), Failure> {
+        if_found(self.send(request).await).map(drop)
     }
 
     pub async fn post<T: DeserializeOwned>(&self, path: &[&str], body: &impl Serialize) -> Result<T, Failure> {
@@ -87,4 +113,8 @@ impl Client {
         Failure::new(Exit::NotMeasured, "bad_reply", format!("{} does not answer as Mockyard does: {sign}", self.base))
             .hint("check MOCKYARD_URL")
     }
+}
+
+fn if_found<T>(result: Result<T, Failure>) -> Result<Option<T>, Failure> {
+    result.map(Some).or_else(|failure| if failure.is("not_found") { Ok(None) } else { Err(failure) })
 }

@@ -1,4 +1,4 @@
-//! The backend of last resort: the real server, on a free loopback port, with its store under `.plurai/`.
+//! The backend that needs no set-up: the real server, on a free loopback port, with its store under `.plurai/`.
 
 use std::{
     fs::{self, DirBuilder, File},
@@ -6,30 +6,34 @@ use std::{
 };
 
 use anyhow::Context;
-use mockyard_authoring::Folder;
+use mockyard_authoring::{Baseline, Folder};
 use mockyard_server::{Server, Settings};
-use mockyard_spec::manifest::Manifest;
+use mockyard_spec::{api::Environment, files};
 
-use crate::{client::Client, failure::Failure, publish};
+use crate::{
+    client::Client,
+    failure::Failure,
+    output::Output,
+    publish::{Choices, Plan},
+};
 
-/// Starts it and deploys the folder, if that has changed. Returns a client and the environment's id.
-/// The ids are the embedded store's own, never the manifest's.
-pub async fn start(folder: &Folder) -> Result<(Client, String), Failure> {
-    let (contents, (state, name)) = (folder.read()?, folder.local_state()?);
-    let data_dir = state.join("embedded");
-    let (token_path, ids_path) = (data_dir.join("token"), data_dir.join(format!("{name}.json")));
+/// Starts it and deploys the folder, if that has changed. The ids are the embedded store's own, never the manifest's.
+pub async fn start(folder: &Folder, output: &Output) -> Result<(Client, Environment), Failure> {
+    let data_dir = folder.project.local_state()?.join("embedded");
     let prepare = || {
         DirBuilder::new().recursive(true).mode(0o700).create(&data_dir)?;
-        fs::write(state.join(".gitignore"), "*\n")?;
         // Commands that start together must agree on one token and one environment.
-        let turn = File::open(&data_dir)?;
+        let (turn, token_path) = (File::open(&data_dir)?, data_dir.join("token"));
         turn.lock()?;
         if !token_path.exists() {
             fs::write(&token_path, mockyard_server::new_token())?;
         }
-        std::io::Result::Ok((turn, fs::read_to_string(&token_path)?))
+        let place = folder.path().join(".").canonicalize()?;
+        let baseline_path =
+            data_dir.join(format!("{}.json", &files::chunk_hash(place.as_os_str().as_encoded_bytes())[..16]));
+        std::io::Result::Ok((turn, fs::read_to_string(&token_path)?, baseline_path))
     };
-    let (_turn, token) = prepare().with_context(|| format!("cannot write in {}", state.display()))?;
+    let (_turn, token, baseline_path) = prepare().with_context(|| format!("cannot write in {}", data_dir.display()))?;
 
     let settings = Settings {
         bootstrap_token: Some(token.clone()),
@@ -39,16 +43,26 @@ pub async fn start(folder: &Folder) -> Result<(Client, String), Failure> {
     let client = Client::new(&format!("http://{}", server.address), token)?;
     tokio::spawn(server.run(std::future::pending()));
 
-    let mut ids: Manifest =
-        fs::read(&ids_path).ok().and_then(|ids| serde_json::from_slice(&ids).ok()).unwrap_or_default();
-    let environment = publish::environment(&client, &mut ids, "local")
-        .await
-        .map_err(|failure| failure.hint(format!("delete {} to start afresh", data_dir.display())))?;
-    if !publish::is_deployed(&environment, &contents) {
-        let deployed = publish::deploy(&client, &environment.env_id, &mut ids, &contents).await;
-        fs::write(&ids_path, serde_json::json!(ids).to_string())
-            .with_context(|| format!("cannot write {}", ids_path.display()))?;
-        deployed?;
+    let baseline: Baseline =
+        fs::read(&baseline_path).ok().and_then(|text| serde_json::from_slice(&text).ok()).unwrap_or_default();
+    let choices = Choices {
+        is_local: true,
+        force: true,
+        new: false,
+        is_scrubbed: folder.manifest().is_ok_and(|manifest| manifest.pulled_scrubbed),
+    };
+    let plan = match Plan::make(Some(&client), folder, baseline, choices, output).await {
+        // Nobody shares this environment, so one that no longer fits is simply replaced.
+        Err(failure) if failure.is("not_found") || failure.is("posture_mismatch") => {
+            Plan::make(Some(&client), folder, Baseline::default(), choices, output).await?
+        }
+        plan => plan?,
+    };
+    if let Some(environment) = plan.already_deployed().cloned() {
+        return Ok((client, environment));
     }
-    Ok((client, environment.env_id))
+    let deployed = plan.send(&client, output).await?;
+    fs::write(&baseline_path, serde_json::json!(deployed.baseline).to_string())
+        .with_context(|| format!("cannot write {}", baseline_path.display()))?;
+    Ok((client, deployed.environment))
 }

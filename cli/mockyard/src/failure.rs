@@ -69,9 +69,7 @@ impl From<mockyard_authoring::Error> for Failure {
         match error {
             Error::Invalid(diagnostics) => Self::invalid_files(diagnostics),
             Error::Io { .. } => Self::usage(error.to_string()),
-            Error::NoFolder(_) | Error::NoConfig(_) => {
-                Self::usage(error.to_string()).hint("run `mockyard init`, or name the folder with `--dir`")
-            }
+            Error::Refused { message, hint } => Self::usage(message).hint(hint),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The one binary: arguments and printing.
 
+mod backend;
 mod client;
 mod commands;
 mod embedded;
@@ -13,7 +14,7 @@ use clap::{Args, Parser, Subcommand};
 use mockyard_server::workers;
 
 use crate::{
-    commands::{call, check, demo, deploy, init, serve, workspace},
+    commands::{call, check, corpus, demo, deploy, env, init, serve, workspace},
     failure::Failure,
     output::Output,
 };
@@ -40,6 +41,9 @@ pub struct Common {
     /// The plurai_sim folder [default: the nearest one at or above this directory]
     #[arg(long, global = true, value_name = "DIR")]
     dir: Option<PathBuf>,
+    /// The saved environment to work in [default: the active one]
+    #[arg(long, global = true, value_name = "NAME")]
+    env: Option<String>,
 }
 
 #[derive(Subcommand)]
@@ -56,6 +60,12 @@ enum Command {
     Deploy(deploy::Options),
     /// Try a tool
     Call(call::Options),
+    /// Save, switch, list and pull environments
+    #[command(subcommand)]
+    Env(env::Command),
+    /// Work with the environment's documents
+    #[command(subcommand)]
+    Corpus(corpus::Command),
     /// Print the JSON Schema of plurai.config.yaml
     Schema,
     /// Manage workspaces, directly in the service's store
@@ -79,6 +89,8 @@ async fn run(command: Command, output: &mut Output) -> Result<ExitCode, Failure>
     match command {
         Command::Call(options) => return call::run(options, output).await,
         Command::Check => return check::run(output).await,
+        Command::Corpus(command) => corpus::run(command, output).await?,
+        Command::Env(command) => env::run(command, output).await?,
         Command::Demo(options) => demo::run(options, output).await?,
         Command::Deploy(options) => deploy::run(options, output).await?,
         Command::Init => init::run(output)?,

@@ -7,7 +7,7 @@ use std::{
     process::ExitCode,
 };
 
-use mockyard_authoring::Folder;
+use mockyard_authoring::{Folder, Project};
 use mockyard_spec::{
     diagnostic::Diagnostic,
     wire::{ErrorReply, ToolReport},
@@ -31,10 +31,43 @@ impl Output {
         self.common.dir.as_deref()
     }
 
+    pub fn chosen_env(&self) -> Option<&str> {
+        self.common.env.as_deref()
+    }
+
+    pub fn project(&self) -> Result<Project, Failure> {
+        Ok(Project::find(self.given_dir())?)
+    }
+
+    /// The working environment's.
     pub fn folder(&mut self) -> Result<Folder, Failure> {
-        let folder = Folder::find(self.given_dir())?;
-        folder.path().clone_into(&mut self.folder);
+        let folder = self.project()?.working(self.chosen_env())?;
+        self.enter(&folder);
         Ok(folder)
+    }
+
+    pub fn enter(&mut self, folder: &Folder) {
+        folder.path().clone_into(&mut self.folder);
+    }
+
+    pub fn keep_gitignore(&self, project: &Project) -> Result<(), Failure> {
+        if project.update_gitignore()? {
+            self.note("Updated the managed block in .gitignore.");
+        }
+        Ok(())
+    }
+
+    /// Asks until the answer is yes or no. `None` if the input ends first.
+    pub fn ask(&self, question: &str) -> Option<bool> {
+        self.note(question);
+        std::io::stdin().lines().map_while(Result::ok).find_map(|line| match line.trim().to_lowercase().as_str() {
+            "y" | "yes" => Some(true),
+            "n" | "no" => Some(false),
+            _ => {
+                self.note("Answer y or n.");
+                None
+            }
+        })
     }
 
     /// A closed pipe is the reader's choice, so write errors are let go.

@@ -1,6 +1,7 @@
 //! The mock world: records, behaviors, faults and Starlark handlers. No I/O and no async.
 
 pub mod answer;
+pub mod corpus;
 mod draws;
 mod ids;
 pub mod pack;

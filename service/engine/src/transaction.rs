@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
+    corpus::Library,
     draws::Stream,
     pack::TypeId,
     world::{Undo, World, Write},
@@ -59,6 +60,7 @@ impl Outcome {
 
 pub struct Transaction<'a> {
     pub world: &'a mut World,
+    pub library: &'a Library,
     pub seed: u64,
     pub now: Timestamp,
     draws: Draws,
@@ -70,10 +72,15 @@ pub struct Transaction<'a> {
 }
 
 impl<'a> Transaction<'a> {
-    pub fn begin(world: &'a mut World, Circumstances { seed, now, draws }: Circumstances) -> Self {
+    pub fn begin(
+        world: &'a mut World,
+        library: &'a Library,
+        Circumstances { seed, now, draws }: Circumstances,
+    ) -> Self {
         let ids_before = draws.ids.clone();
         Self {
             world,
+            library,
             seed,
             now,
             draws,

@@ -1,10 +1,13 @@
 //! From files to a revision. The service and `mockyard check` take the same path.
 
+use std::collections::BTreeMap;
+
 use mockyard_engine::{revision::Revision, star::Handlers};
 use mockyard_spec::{
     diagnostic::{Diagnostic, Diagnostics},
     files::{self, Files},
     limits,
+    sets::SetKind,
 };
 
 use crate::{blocking, error::Result, workers::Workers};
@@ -16,10 +19,16 @@ pub struct Checked {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-/// Validates a revision's files and its scenarios, with no store and no network.
-pub async fn check(revision: Files, scenarios: Files) -> anyhow::Result<Checked> {
+/// Validates a revision's files, its scenarios and its evals, with no store and no network.
+pub async fn check(revision: Files, sets: &BTreeMap<SetKind, Files>) -> anyhow::Result<Checked> {
     let (revision, mut found) = compile(&Workers::default(), "", revision).await?;
-    let scenarios = revision.as_ref().map_or(0, |revision| revision.scenarios(&scenarios, &mut found).len());
+    let scenarios = revision
+        .as_ref()
+        .zip(sets.get(&SetKind::ScenarioSet))
+        .map_or(0, |(revision, files)| revision.scenarios(files, &mut found).len());
+    if let Some(evals) = sets.get(&SetKind::EvalSet) {
+        SetKind::EvalSet.check(evals, &mut found);
+    }
     Ok(Checked { revision, scenarios, diagnostics: found.into_vec() })
 }
 

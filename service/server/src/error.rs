@@ -25,6 +25,10 @@ pub enum Code {
     NotFound,
     MethodNotAllowed,
     NotDeployed,
+    Stopped,
+    Stale,
+    PostureMismatch,
+    CorpusDeleted,
     SessionExists,
     SessionLost,
     SessionFull,
@@ -46,9 +50,15 @@ impl Code {
             Self::Forbidden => StatusCode::FORBIDDEN,
             Self::NotFound => StatusCode::NOT_FOUND,
             Self::MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
-            Self::NotDeployed | Self::SessionExists | Self::SessionLost | Self::SessionFull | Self::WrongMode => {
-                StatusCode::CONFLICT
-            }
+            Self::NotDeployed
+            | Self::Stopped
+            | Self::Stale
+            | Self::PostureMismatch
+            | Self::CorpusDeleted
+            | Self::SessionExists
+            | Self::SessionLost
+            | Self::SessionFull
+            | Self::WrongMode => StatusCode::CONFLICT,
             Self::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
             Self::InvalidFiles | Self::IdempotencyKeyReused => StatusCode::UNPROCESSABLE_ENTITY,
             Self::TooManySessions => StatusCode::TOO_MANY_REQUESTS,

@@ -1,14 +1,14 @@
-//! Revisions and scenarios, compiled on first use and cached. Both are immutable, so no cache goes stale.
+//! Revisions, scenarios and corpora, compiled on first use and cached. All are immutable, so no cache goes stale.
 
 use std::sync::Arc;
 
-use mockyard_engine::{pack::Pack, revision::Revision};
+use mockyard_engine::{corpus::Corpus, pack::Pack, revision::Revision};
 use mockyard_spec::{
     diagnostic::{Diagnostic, Diagnostics},
     files::Files,
     limits::MIB,
     scenario::{self, Scenarios},
-    wire::SetVersion,
+    sets::{self, SetKind, SetVersion},
 };
 use quick_cache::{OptionsBuilder, Weighter, sync::Cache};
 use tempfile::TempPath;
@@ -18,7 +18,7 @@ use crate::{
     compile::compile,
     error::{Error, Result},
     scratch::{self, Scratch},
-    store::{SetKind, Workspace},
+    store::Workspace,
     workers::{Quarantine, Workers},
 };
 
@@ -29,6 +29,12 @@ pub struct Loaded {
     /// The file that the server and its workers map.
     pub pack_path: TempPath,
     pub quarantine: Quarantine,
+}
+
+pub struct Indexed {
+    pub corpus: Arc<Corpus>,
+    /// The file that workers read it from.
+    pub path: TempPath,
 }
 
 /// For values that are cached with their own weight in bytes.
@@ -54,7 +60,8 @@ pub struct Revisions {
     scratch: Arc<Scratch>,
     /// By workspace, environment and revision.
     revisions: WeighedCache<[String; 3], Arc<Loaded>>,
-    scenarios: WeighedCache<(String, SetVersion), Arc<Scenarios>>,
+    scenarios: WeighedCache<SetVersion, Arc<Scenarios>>,
+    corpora: WeighedCache<SetVersion, Arc<Indexed>>,
 }
 
 impl Revisions {
@@ -65,6 +72,7 @@ impl Revisions {
             scratch: Arc::new(scratch),
             revisions: weighed_cache(4_096 * MIB),
             scenarios: weighed_cache(Self::SCENARIO_BYTES),
+            corpora: weighed_cache(4_096 * MIB),
         }
     }
 
@@ -76,7 +84,8 @@ impl Revisions {
         env_id: &str,
         id: &str,
     ) -> Result<Arc<Loaded>> {
-        let files = async { workspace.files(&workspace.revision(env_id, id).await?).await };
+        let files =
+            async { workspace.files(&workspace.version(&workspace.environment(env_id).await?.owner, id).await?).await };
         self.load(workers, workspace, env_id, id, files).await
     }
 
@@ -114,14 +123,41 @@ impl Revisions {
     }
 
     pub async fn scenarios(&self, workspace: Workspace<'_>, version: &SetVersion) -> Result<Arc<Scenarios>> {
-        let load = async {
-            let files = workspace.files(&workspace.version(SetKind::SCENARIOS, version).await?).await?;
+        let compile = |files: Files| {
             // Parsed JSON takes about twelve times its text.
             let weight =
                 (1 + files.0.values().map(|bytes| 12 * bytes.len()).sum::<usize>()).min(Self::SCENARIO_BYTES / 2);
-            let scenarios = blocking(move || scenario::read(&files, &mut Diagnostics::default(), |_, _, _| {})).await?;
-            Ok::<_, Error>((Arc::new(scenarios), weight))
+            Ok((scenario::read(&files, &mut Diagnostics::default(), |_, _, _| {}), weight))
         };
-        Ok(self.scenarios.get_or_insert_async(&(workspace.id.to_owned(), version.clone()), Box::pin(load)).await?.0)
+        load_set(&self.scenarios, workspace, SetKind::ScenarioSet, version, compile).await
     }
+
+    pub async fn corpus(&self, workspace: Workspace<'_>, version: &SetVersion) -> Result<Arc<Indexed>> {
+        let scratch = self.scratch.clone();
+        let index = move |files: Files| {
+            let corpus = Corpus::index(sets::documents(&files).map_err(|invalid| Error::invalid_files(vec![invalid]))?);
+            let bytes = postcard::to_stdvec(&corpus).map_err(Error::internal)?;
+            Ok((
+                Indexed { corpus: Arc::new(corpus), path: scratch.write(&bytes).map_err(Error::internal)? },
+                4_096 + 2 * bytes.len(),
+            ))
+        };
+        load_set(&self.corpora, workspace, SetKind::Corpus, version, index).await
+    }
+}
+
+/// The store is asked each time, as the set may have been deleted or be another workspace's.
+async fn load_set<T: Send + Sync + 'static>(
+    cache: &WeighedCache<SetVersion, Arc<T>>,
+    workspace: Workspace<'_>,
+    kind: SetKind,
+    version: &SetVersion,
+    compile: impl FnOnce(Files) -> Result<(T, usize)> + Send + 'static,
+) -> Result<Arc<T>> {
+    let (set, _) = workspace.set(kind, &version.set_id).await?;
+    let load = async {
+        let files = workspace.files(&workspace.version(&set, &version.version).await?).await?;
+        blocking(move || compile(files)).await?.map(|(compiled, weight)| (Arc::new(compiled), weight))
+    };
+    Ok(cache.get_or_insert_async(version, Box::pin(load)).await?.0)
 }

@@ -1,6 +1,6 @@
 //! JSON as Mockyard treats it: exact numbers, compared by value.
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Number, Value, value::RawValue};
 
 use crate::{limits, words};
@@ -20,8 +20,11 @@ impl Json {
         serde_json::value::to_raw_value(value).map(Self)
     }
 
-    pub fn from_text(text: String) -> serde_json::Result<Self> {
-        RawValue::from_string(text).map(Self)
+    /// For text that was once a `Json`. Checking it again would cost a twentieth of a call.
+    #[expect(unsafe_code, reason = "skipping that check")]
+    pub fn from_trusted(text: String) -> Self {
+        // SAFETY: it was serialized by serde_json, in this program.
+        Self(unsafe { RawValue::from_string_unchecked(text) })
     }
 
     pub fn text(&self) -> &str {
@@ -48,7 +51,8 @@ impl<'de> Deserialize<'de> for Json {
         if deserializer.is_human_readable() {
             Box::deserialize(deserializer).map(Self)
         } else {
-            Self::from_text(String::deserialize(deserializer)?).map_err(de::Error::custom)
+            // The only such format is that between the server and its workers.
+            String::deserialize(deserializer).map(Self::from_trusted)
         }
     }
 }
@@ -103,6 +107,13 @@ pub fn is_too_deep(value: &Value) -> bool {
     deeper_than(value, limits::NESTING)
 }
 
+pub const RESERVED: &str = "has a key that starts with `$serde_json::`, which is reserved";
+
+/// The parser would take such an object for something else.
+pub fn is_reserved(key: &str) -> bool {
+    key.starts_with("$serde_json::")
+}
+
 pub fn too_deep() -> String {
     format!("is nested more than {} levels deep", limits::NESTING)
 }
@@ -114,6 +125,7 @@ pub fn normalize(value: &mut Value) -> Result<(), Problem> {
             Value::Number(number) => normalize_number(number),
             Value::Array(items) => (items.iter_mut().enumerate())
                 .try_for_each(|(index, item)| walk(item).map_err(|problem| problem.under(index))),
+            Value::Object(map) if map.keys().any(|key| is_reserved(key)) => Err(Problem::new(RESERVED)),
             Value::Object(map) => {
                 map.iter_mut().try_for_each(|(key, item)| walk(item).map_err(|problem| problem.under(key)))
             }

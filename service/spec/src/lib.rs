@@ -1,5 +1,6 @@
 //! Mockyard's files and wire types, with their validation and diagnostics.
 
+pub mod api;
 pub mod config;
 pub mod definition;
 pub mod diagnostic;
@@ -12,6 +13,7 @@ pub mod manifest;
 pub mod read;
 pub mod records;
 pub mod scenario;
+pub mod sets;
 pub mod shape;
 pub mod time;
 pub mod tool;

@@ -5,13 +5,16 @@ use std::time::Duration;
 pub const MIB: usize = 1 << 20;
 
 pub const REVISION_BYTES: usize = 512 * MIB;
-pub const REVISION_FILES: usize = 2_000;
+pub const UPLOAD_FILES: usize = 20_000;
+pub const UPLOAD_CHUNKS: usize = 40_000;
 pub const REVISION_RECORDS: usize = 2_000_000;
 pub const RECORD_BYTES: usize = 4 * MIB;
 pub const TOOLS: usize = 2_000;
 pub const HANDLER_SOURCE_BYTES: usize = 4 * MIB;
 /// Files are uploaded and stored in pieces of this size.
 pub const CHUNK_BYTES: usize = 4 * MIB;
+
+pub const SEARCH_RESULTS: usize = 1_000;
 
 pub const ARGUMENT_BYTES: usize = 2 * MIB;
 pub const REQUEST_BYTES: usize = 16 * MIB;

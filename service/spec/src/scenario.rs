@@ -102,7 +102,7 @@ pub fn read(
     for source in files::SCENARIOS.iter().filter_map(|name| files.source(name)) {
         let Some(source) = found.take(source) else { continue };
         if source.extension() == "jsonl" {
-            for line in source.lines() {
+            for line in source.items() {
                 match line.json() {
                     _ if found.is_full() => break,
                     Ok(value) => add(&value, &line.root(), found),

@@ -55,6 +55,10 @@ impl Arguments {
         &self.shape.field.fields
     }
 
+    pub fn takes_any(&self) -> bool {
+        self.fields().is_empty() && self.schema.get("additionalProperties").is_none()
+    }
+
     /// Validates a call's arguments and fills in defaults. An optional one that is null counts as left out.
     pub fn admit(&self, args: &mut Value, reading: Reading) -> Result<(), String> {
         if let Value::Object(given) = args {
@@ -136,7 +140,12 @@ pub(crate) fn settle_each(
 
 /// `returns` is one field's form if it reads as one, and otherwise fields by name.
 fn read_returns(returns: &Value, entities: &[String], place: &Place, found: &mut Diagnostics) -> Option<Field> {
-    if !returns.is_object() || (returns["type"].is_string() && read::from_request::<Field>(returns).is_ok()) {
+    let names_a_type = |key: &str| read::from_request::<Kind>(&returns[key]).is_ok();
+    let has_other_fields =
+        ["title", "description", "format", "pattern", "ref", "default"].into_iter().any(names_a_type);
+    if !returns.is_object()
+        || (names_a_type("type") && !has_other_fields && read::from_request::<Field>(returns).is_ok())
+    {
         let mut field = place.read(returns, found)?;
         shape::settle(&mut field, Role::Call, entities, place, found);
         return Some(field).filter(|field| field.kind != Kind::Any || field.choices.is_some());

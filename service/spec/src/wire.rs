@@ -1,6 +1,4 @@
-//! What the service and its clients send each other.
-
-use std::collections::BTreeMap;
+//! What the mock's routes and their clients send each other.
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -97,58 +95,6 @@ pub struct OpenedSession {
     pub id: String,
     pub url: String,
     pub token: String,
-}
-
-/// Each file as the hashes of its pieces, in order.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
-pub struct Upload {
-    pub files: BTreeMap<String, Vec<String>>,
-}
-
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct Hashes {
-    /// BLAKE3, in hexadecimal.
-    pub hashes: Vec<String>,
-}
-
-#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
-#[serde(default)]
-pub struct NewEnvironment {
-    pub name: String,
-}
-
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct Environment {
-    pub env_id: String,
-    pub name: String,
-    pub url: String,
-    /// The deployed revision.
-    pub revision: Option<String>,
-    pub scenarios: Option<SetVersion>,
-}
-
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct UploadedRevision {
-    pub revision: String,
-    pub tools: Vec<ToolReport>,
-    pub diagnostics: Vec<Diagnostic>,
-}
-
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct NewSet {
-    pub set_id: String,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
-pub struct SetVersion {
-    pub set_id: String,
-    pub version: String,
-}
-
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct Deployment {
-    pub revision: String,
-    pub scenarios: Option<SetVersion>,
 }
 
 /// How a tool will be answered.

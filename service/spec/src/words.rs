@@ -18,6 +18,12 @@ pub fn nearest<S: AsRef<str>>(unknown: &str, known: impl IntoIterator<Item = S>)
         .map(|(_, name)| name)
 }
 
+/// The same, but only if it is so close that `unknown` is hardly meant.
+pub fn slip_for<S: AsRef<str>>(unknown: &str, known: impl IntoIterator<Item = S>) -> Option<S> {
+    nearest(unknown, known)
+        .filter(|name| strsim::damerau_levenshtein(&squash(&clip(unknown, 100)), &squash(name.as_ref())) <= 1)
+}
+
 /// "did you mean `x`?", or else what there is to choose from.
 pub fn suggest<S: AsRef<str>>(unknown: &str, known: impl IntoIterator<Item = S>) -> String {
     let known: Vec<S> = known.into_iter().collect();

@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 pub use self::{
     http::{Api, Reply},
-    project::Project,
-    proxy::Proxy,
+    project::{Project, mockyard},
+    proxy::{Proxy, Tap},
     service::{Service, Store, TOKEN},
 };
 

@@ -56,6 +56,16 @@ impl Project {
         Self::copy_of(&Self::repository().join("examples/billing/plurai_sim"))
     }
 
+    /// Billing with evals, a corpus, a trace and a document, to be uploaded raw.
+    pub fn full() -> Self {
+        let project =
+            Self::billing().with("evals.yaml", "- id: polite\n").with("traces/brief.md", "Callers ask for refunds.");
+        project.edit("plurai.config.yaml", "project: billing\n", "project: billing\nanonymize: false\n");
+        project
+            .with("rag_corpus/refunds.md", "A refund takes five days.")
+            .with("doc_examples/scan.png", b"\x89PNG\r\n\xff")
+    }
+
     /// Each function of `source` is a tool, taking the function's own parameters.
     pub fn of_handlers(world_state: &str, source: &str) -> Self {
         let names = source.lines().filter_map(|line| Some(line.strip_prefix("def ")?.split_once("(world")?.0));
@@ -86,6 +96,22 @@ impl Project {
     pub fn edit(&self, file: &str, from: &str, to: &str) {
         assert!(self.read(file).contains(from));
         self.write(file, self.read(file).replace(from, to));
+    }
+
+    /// Git, with none of this machine's settings. Returns what it printed.
+    #[track_caller]
+    pub fn git(&self, arguments: &[&str]) -> String {
+        let mut git = Command::new("git");
+        git.current_dir(&self.root).env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
+        let output =
+            git.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]).args(arguments).output().unwrap();
+        assert!(output.status.success() || arguments[0] == "check-ignore", "{output:?}");
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    pub fn commit(&self) {
+        self.git(&["add", "--all"]);
+        self.git(&["commit", "--quiet", "--message", "change"]);
     }
 
     pub fn run(&self, arguments: &[&str]) -> Ran {

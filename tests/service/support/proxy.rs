@@ -2,7 +2,7 @@ use std::{
     io::{Read, Write},
     net::{Shutdown, TcpListener, TcpStream},
     sync::{
-        Arc,
+        Arc, Mutex,
         atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst},
     },
 };
@@ -54,6 +54,52 @@ impl Proxy {
 
     pub fn disarm(&self) {
         self.is_armed.store(false, SeqCst);
+    }
+}
+
+/// Stands between the CLI and the service. It keeps every byte that the service receives, and can cut the line.
+pub struct Tap {
+    pub url: String,
+    received: Mutex<Vec<u8>>,
+    cut_at: Mutex<Option<&'static str>>,
+}
+
+impl Tap {
+    pub fn before(service: &super::Service) -> Arc<Self> {
+        let (listener, address) = (TcpListener::bind("127.0.0.1:0").unwrap(), service.url.replace("http://", ""));
+        let tap = Arc::new(Self {
+            url: format!("http://{}", listener.local_addr().unwrap()),
+            received: Mutex::default(),
+            cut_at: Mutex::default(),
+        });
+        let shared = tap.clone();
+        std::thread::spawn(move || {
+            for near in listener.incoming().map(Result::unwrap) {
+                let (far, tap) = (TcpStream::connect(&address).unwrap(), shared.clone());
+                pump(&far, &near, |_| true);
+                pump(&near, &far, move |bytes| {
+                    tap.received.lock().unwrap().extend(bytes);
+                    !tap.cut_at.lock().unwrap().is_some_and(|text| String::from_utf8_lossy(bytes).contains(text))
+                });
+            }
+        });
+        tap
+    }
+
+    pub fn cut_at(&self, text: Option<&'static str>) {
+        *self.cut_at.lock().unwrap() = text;
+    }
+
+    /// What the service has received since this was last called.
+    pub fn take(&self) -> String {
+        String::from_utf8_lossy(&std::mem::take(&mut *self.received.lock().unwrap())).into_owned()
+    }
+
+    pub fn run(&self, project: &super::Project, variables: &[(&str, &str)], arguments: &[&str]) -> super::project::Ran {
+        project.run_with(
+            &[&[("MOCKYARD_URL", self.url.as_str()), ("MOCKYARD_TOKEN", super::TOKEN)], variables].concat(),
+            arguments,
+        )
     }
 }
 

@@ -1,8 +1,7 @@
 use std::process::ExitCode;
 
 use mockyard_spec::{
-    files,
-    manifest::Manifest,
+    api::Environment,
     wire::{self, CallReply, OpenSession, OpenedSession},
     words,
 };
@@ -10,11 +9,10 @@ use reqwest::Method;
 use serde::de::IgnoredAny;
 
 use crate::{
+    backend::Backend,
     client::Client,
-    embedded,
     failure::{Exit, Failure},
     output::Output,
-    publish,
 };
 
 #[derive(clap::Args)]
@@ -32,9 +30,8 @@ pub struct Options {
     /// Put the session back to its start first
     #[arg(long, conflicts_with = "scenario")]
     reset: bool,
-    /// Use the embedded backend under .plurai/, even if MOCKYARD_URL is set
-    #[arg(long)]
-    local: bool,
+    #[command(flatten)]
+    backend: Backend,
 }
 
 pub async fn run(options: Options, output: &mut Output) -> Result<ExitCode, Failure> {
@@ -45,7 +42,7 @@ pub async fn run(options: Options, output: &mut Output) -> Result<ExitCode, Fail
     if let Some(id) = options.session.as_ref().filter(|id| !words::is_identifier(id)) {
         return Err(Failure::usage(format!("`{id}` cannot be a session's id")).hint(words::IDENTIFIER_RULE));
     }
-    let (client, env_id) = backend(options.local, output).await?;
+    let (client, Environment { env_id, .. }) = options.backend.connect(output).await?;
     let session = prepare_session(&client, &env_id, &options).await?;
 
     let request =
@@ -60,32 +57,10 @@ pub async fn run(options: Options, output: &mut Output) -> Result<ExitCode, Fail
     Ok(Exit::FellShort.into())
 }
 
-async fn backend(local: bool, output: &mut Output) -> Result<(Client, String), Failure> {
-    let folder = output.folder()?;
-    let Some(client) = (if local { None } else { Client::from_environment()? }) else {
-        return embedded::start(&folder).await;
-    };
-    let mut ids @ Manifest { env_id: Some(_), .. } = folder.manifest()? else {
-        let message = format!("this folder has not been deployed: it has no {}", files::MANIFEST);
-        return Err(Failure::usage(message).hint("run `mockyard deploy`, or try the tool with `--local`"));
-    };
-    let environment = publish::environment(&client, &mut ids, "").await?;
-    if folder.read().is_ok_and(|contents| !publish::is_deployed(&environment, &contents)) {
-        output.note(
-            "warning: the deployed revision answers, and these files differ from it; deploy them, or use `--local`",
-        );
-    }
-    Ok((client, environment.env_id))
-}
-
 async fn prepare_session(client: &Client, env_id: &str, options: &Options) -> Result<String, Failure> {
     let id = options.session.as_deref().unwrap_or(wire::DEFAULT_SESSION);
-    let if_it_exists = async |request| match client.send(request).await {
-        Err(failure) if !failure.is("not_found") => Err(failure),
-        _ => Ok(()),
-    };
     if options.reset {
-        if_it_exists(client.request(Method::POST, &["mock", env_id, "sessions", id, "reset"])).await?;
+        client.send_if_found(client.request(Method::POST, &["mock", env_id, "sessions", id, "reset"])).await?;
     }
     if options.scenario.is_none() {
         return Ok(id.to_owned());
@@ -96,7 +71,7 @@ async fn prepare_session(client: &Client, env_id: &str, options: &Options) -> Re
     match open().await {
         // Only now that the scenario is known to be sound is the old session given up.
         Err(failure) if failure.is("session_exists") => {
-            if_it_exists(client.request(Method::DELETE, &["mock", env_id, "sessions", id])).await?;
+            client.send_if_found(client.request(Method::DELETE, &["mock", env_id, "sessions", id])).await?;
             Ok(open().await?.id)
         }
         opened => Ok(opened?.id),

@@ -1,7 +1,8 @@
 use std::process::ExitCode;
 
+use mockyard_authoring::{Error, documents};
 use mockyard_server::Checked;
-use mockyard_spec::{config::NONINTERACTIVE_VARIABLE, json::Object, words::count};
+use mockyard_spec::{config::NONINTERACTIVE_VARIABLE, json::Object, sets::SetKind, words::count};
 use serde_json::json;
 
 use crate::{
@@ -13,8 +14,13 @@ pub async fn run(output: &mut Output) -> Result<ExitCode, Failure> {
     let folder = output.folder()?;
     let contents = folder.read()?;
     folder.manifest()?;
-    let Checked { revision, scenarios, diagnostics } =
-        mockyard_server::check(contents.revision, contents.scenarios).await?;
+    let Checked { revision, scenarios, mut diagnostics } =
+        mockyard_server::check(contents.revision, &contents.sets).await?;
+    let corpus = contents.sets.get(&SetKind::Corpus);
+    if let Some(Err(Error::Invalid(unreadable))) = corpus.map(documents::texts) {
+        diagnostics.extend(unreadable);
+    }
+    diagnostics.extend(contents.skipped);
     output.diagnostics(&diagnostics);
     let errors = diagnostics.iter().filter(|found| found.is_error()).count();
     let Some(revision) = revision.filter(|_| errors == 0) else {
@@ -30,6 +36,7 @@ pub async fn run(output: &mut Output) -> Result<ExitCode, Failure> {
         "tools": tools,
         "records": records,
         "scenarios": scenarios,
+        "documents": corpus.map_or(0, |corpus| corpus.0.len()),
         "settings": {
             "workspace": config.workspace.name,
             "run_driver": config.run_driver(std::env::var(NONINTERACTIVE_VARIABLE).ok().as_deref()),

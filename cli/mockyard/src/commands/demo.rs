@@ -1,17 +1,17 @@
 use anyhow::Context;
-use bytes::Bytes;
 use include_dir::{Dir, include_dir};
-use mockyard_authoring::Contents;
+use mockyard_authoring::{Baseline, Project};
 use mockyard_server::Settings;
-use mockyard_spec::{
-    files::{self, Files},
-    manifest::Manifest,
-    wire::{CallReply, OpenSession, OpenedSession},
-};
+use mockyard_spec::wire::{CallReply, OpenSession, OpenedSession};
 use serde_json::{Value, json};
 
 use super::serve;
-use crate::{client::Client, failure::Failure, output::Output, publish};
+use crate::{
+    client::Client,
+    failure::Failure,
+    output::Output,
+    publish::{Choices, Plan},
+};
 
 static EXAMPLE: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../examples/billing/plurai_sim");
 
@@ -38,10 +38,22 @@ pub async fn run(options: Options, output: &Output) -> Result<(), Failure> {
     let service_url = format!("http://{}", server.address);
     let (client, serving) = (Client::new(&service_url, token.clone())?, tokio::spawn(server.run(stop)));
 
-    let mut ids = Manifest::default();
-    let env_id = publish::environment(&client, &mut ids, "billing").await?.env_id;
-    let (environment, revision) = publish::deploy(&client, &env_id, &mut ids, &example()).await?;
-    output.note(format_args!("Deployed examples/billing:\n\n{}", crate::output::tool_table(&revision.tools)));
+    let project = Project::at(Some(&data_dir.path().join("plurai_sim")));
+    std::fs::create_dir(project.path())
+        .and_then(|()| EXAMPLE.extract(project.path()))
+        .context("cannot unpack the example")?;
+    let folder = project.unsaved();
+    let plan = Plan::make(
+        Some(&client),
+        &folder,
+        Baseline::default(),
+        Choices { is_local: true, ..Choices::default() },
+        output,
+    )
+    .await?;
+    output.note(format_args!("Deployed examples/billing:\n\n{}", crate::output::tool_table(&plan.tools)));
+    let (revision, environment) = (plan.outgoing.revision.clone(), plan.send(&client, output).await?.environment);
+    let env_id = environment.env_id;
     show_calls(&client, &env_id, output).await?;
 
     let url = environment.url;
@@ -50,15 +62,8 @@ pub async fn run(options: Options, output: &Output) -> Result<(), Failure> {
          curl -H \"Authorization: Bearer $MOCKYARD_TOKEN\" -d '{{\"user_id\": \"u_1\"}}' {url}tools/list_invoices\n\n\
          MCP clients connect to {url}mcp. Ctrl-C stops the demo."
     );
-    output.result(&json!({ "env_id": env_id, "revision": revision.revision, "url": url, "token": token }), &text);
+    output.result(&json!({ "env_id": env_id, "revision": revision, "url": url, "token": token }), &text);
     Ok(serving.await.map_err(anyhow::Error::from)?.map_err(anyhow::Error::from)?)
-}
-
-fn example() -> Contents {
-    let all = EXAMPLE.files().chain(EXAMPLE.dirs().flat_map(Dir::files));
-    let all = all.map(|file| (file.path().to_string_lossy().into_owned(), Bytes::from_static(file.contents())));
-    let (scenarios, revision) = all.partition(|(path, _)| files::SCENARIOS.contains(&path.as_str()));
-    Contents { revision: Files(revision), scenarios: Files(scenarios) }
 }
 
 async fn show_calls(client: &Client, env_id: &str, output: &Output) -> Result<(), Failure> {

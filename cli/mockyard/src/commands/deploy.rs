@@ -1,12 +1,16 @@
-use mockyard_server::Checked;
-use mockyard_spec::{files, manifest::Manifest, words};
-use serde_json::json;
+use std::fs;
+
+use anyhow::Context;
+use indicatif::HumanBytes;
+use mockyard_authoring::Folder;
+use mockyard_spec::{api::Environment, files, wire::ToolReport};
+use serde_json::{Value, json};
 
 use crate::{
     client::Client,
     failure::Failure,
     output::{Output, tool_table},
-    publish,
+    publish::{Choices, Deployed, Outgoing, Plan},
 };
 
 #[derive(clap::Args)]
@@ -14,45 +18,95 @@ pub struct Options {
     /// Make a new environment, with a new URL, in place of the one in plurai.env.yaml
     #[arg(long)]
     new: bool,
+    /// Deploy even over what someone else has deployed since this copy was made
+    #[arg(long)]
+    force: bool,
+    /// Show what would leave this machine, and send nothing
+    #[arg(long)]
+    dry_run: bool,
 }
 
 pub async fn run(options: Options, output: &mut Output) -> Result<(), Failure> {
-    let folder = output.folder()?;
-    let (contents, before) = (folder.read()?, if options.new { Manifest::default() } else { folder.manifest()? });
-    // Checked here first, so that nothing leaves this machine from a folder that is invalid.
-    let Checked { revision, diagnostics, .. } =
-        mockyard_server::check(contents.revision.clone(), contents.scenarios.clone()).await?;
-    let Some(config) =
-        revision.map(|revision| revision.config).filter(|_| !diagnostics.iter().any(|found| found.is_error()))
-    else {
-        return Err(Failure::invalid_files(diagnostics));
-    };
-    output.diagnostics(&diagnostics);
-    if config.anonymize == Some(true) {
-        let message =
-            "the config has `anonymize: true`, and this release cannot scrub personal data, so nothing was uploaded";
-        return Err(Failure::usage(message).hint("`mockyard call --local` uploads nothing"));
+    let (folder, choices) =
+        (output.folder()?, Choices { new: options.new, force: options.force, ..Choices::default() });
+    if options.dry_run {
+        let plan =
+            Plan::make(Client::from_environment()?.as_ref(), &folder, folder.baseline()?, choices, output).await?;
+        return preview(&folder, &plan.outgoing, output);
     }
-    let client = Client::from_environment()?.ok_or_else(|| {
-        Failure::usage("there is no service to deploy to")
-            .hint("set MOCKYARD_URL and MOCKYARD_TOKEN; `mockyard serve` starts a service and prints both")
-    })?;
+    let (environment, tools) = deploy(&Client::required()?, &folder, choices, output).await?;
+    let revision = environment.deployment.as_ref().map_or("", |deployed| &deployed.revision);
+    output.note(tool_table(&tools));
+    let document =
+        json!({ "env_id": environment.env_id, "revision": revision, "url": environment.url, "tools": tools });
+    output.result(&document, &format!("Deployed revision {revision} at {}", environment.url));
+    Ok(())
+}
 
-    let (mut ids, name) = (before.clone(), words::clip(config.project.as_deref().unwrap_or_default().trim(), 100));
-    let env_id = publish::environment(&client, &mut ids, &name).await?.env_id;
-    let (environment, revision) = publish::deploy(&client, &env_id, &mut ids, &contents).await?;
-    output.note(tool_table(&revision.tools));
-    if ids != before {
-        folder.write_manifest(&ids).map_err(|error| {
-            Failure::from(error).hint(format!("the deploy itself succeeded, as `env_id: {env_id}`"))
-        })?;
+pub async fn deploy(
+    client: &Client,
+    folder: &Folder,
+    choices: Choices,
+    output: &Output,
+) -> Result<(Environment, Vec<ToolReport>), Failure> {
+    let before = folder.baseline()?;
+    let plan = Plan::make(Some(client), folder, before.clone(), choices, output).await?;
+    output.keep_gitignore(&folder.project)?;
+    let tools = plan.tools.clone();
+    let Deployed { environment, baseline } = plan.send(client, output).await?;
+    let recorded = folder.record(&baseline, Some(&environment.workspace_id));
+    recorded.map_err(|error| {
+        Failure::from(error).hint(format!("the deploy itself succeeded, as `env_id: {}`", environment.env_id))
+    })?;
+    if baseline.manifest != before.manifest {
         output.note(format_args!(
-            "Wrote {}. Commit it, so that teammates keep this URL.",
+            "Wrote {}. Commit it with the files, so that teammates get this mock.",
             folder.path().join(files::MANIFEST).display()
         ));
     }
-    let document =
-        json!({ "env_id": env_id, "revision": revision.revision, "url": environment.url, "tools": revision.tools });
-    output.result(&document, &format!("Deployed revision {} at {}", revision.revision, environment.url));
+    let active = folder.project.active()?;
+    if active.as_ref().and_then(Folder::saved_name) == folder.saved_name() {
+        folder.project.activate(folder.saved_name(), Some((&environment.env_id, &environment.url)))?;
+    }
+    Ok((environment, tools))
+}
+
+/// Lists the files, and leaves their exact bytes under `.plurai/` to be read.
+fn preview(folder: &Folder, outgoing: &Outgoing, output: &Output) -> Result<(), Failure> {
+    let copy = folder.project.local_state()?.join("dry-run");
+    let write_copy = || {
+        fs::remove_dir_all(&copy).or_else(|cause| if copy.exists() { Err(cause) } else { Ok(()) })?;
+        outgoing.files().try_for_each(|(_, path, content)| {
+            let path = copy.join(path);
+            path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&path, content))
+        })
+    };
+    write_copy().with_context(|| format!("cannot write in {}", copy.display()))?;
+
+    let listed: Value = outgoing
+        .files()
+        .map(|(kind, path, content)| json!({ "kind": kind, "path": path, "bytes": content.len() }))
+        .collect();
+    let mut text: String = outgoing
+        .files()
+        .map(|(kind, path, content)| {
+            format!("{kind:16}  {:>10}  {path}\n", HumanBytes(content.len() as u64).to_string())
+        })
+        .collect();
+    text.extend(
+        outgoing
+            .replaced
+            .iter()
+            .filter(|(_, count)| **count > 0)
+            .map(|(kind, count)| format!("Replaced: {kind}, {count}\n")),
+    );
+    text += &match outgoing.is_empty() {
+        true => "Nothing would be uploaded.".to_owned(),
+        false => {
+            format!("These would be uploaded, {}. Their exact content is in {}.", outgoing.posture, copy.display())
+        }
+    };
+    let anonymized = outgoing.posture.key_fingerprint.is_some();
+    output.result(&json!({ "dry_run": true, "anonymized": anonymized, "replaced": outgoing.replaced, "files": listed, "copy": copy.to_string_lossy() }), &text);
     Ok(())
 }

@@ -1,7 +1,9 @@
 pub mod call;
 pub mod check;
+pub mod corpus;
 pub mod demo;
 pub mod deploy;
+pub mod env;
 pub mod init;
 pub mod serve;
 pub mod workspace;

@@ -32,12 +32,25 @@ pub struct Request {
     pub is_mine: bool,
     /// Arguments pick the record, and none is written.
     pub only_key: bool,
+    /// A guess that the name leaves open.
+    pub caveat: Option<String>,
 }
 
 impl Request {
     pub fn new(verb: Verb, of: TypeId) -> Self {
         let (map, conditions, set) = Default::default();
-        Self { verb, of, map, conditions, otherwise: None, set, subject: None, is_mine: false, only_key: false }
+        Self {
+            verb,
+            of,
+            map,
+            conditions,
+            otherwise: None,
+            set,
+            subject: None,
+            is_mine: false,
+            only_key: false,
+            caveat: None,
+        }
     }
 }
 
@@ -63,11 +76,11 @@ pub fn bind(request: &Request, tool: &Tool, around: &Surroundings) -> Result<Ope
         .map(|name| (name, request.map.get(name).cloned().or_else(|| field_for(entity, name))))
         .collect();
     let in_context = |field: &str| {
-        let names = around.context.keys();
-        names
-            .into_iter()
-            .find(|name| field_for(entity, name).as_deref() == Some(field))
-            .map(|name| Source::Context(name.clone()))
+        let target =
+            entity.field(field).and_then(|field| field.reference.as_ref()).map(|target| squash(&format!("{target}id")));
+        let gives_it =
+            |name: &&String| field_for(entity, name).as_deref() == Some(field) || Some(squash(name)) == target;
+        around.context.keys().find(gives_it).map(|name| Source::Context(name.clone()))
     };
     let mut operation = Operation {
         verb: request.verb,
@@ -81,11 +94,19 @@ pub fn bind(request: &Request, tool: &Tool, around: &Surroundings) -> Result<Ope
         conditions: request.conditions.clone(),
         otherwise: request.otherwise.clone(),
         ignored: Vec::new(),
+        caveat: request.caveat.clone(),
         reply: Reply::plan(request, tool, entity),
     };
 
     if matches!(request.verb, Verb::Get | Verb::Update | Verb::Delete) {
         let looks_up_otherwise = request.verb == Verb::Get && unbound.values().any(Option::is_some);
+        let may_identify = |name: &str| {
+            names::words(name)
+                .last()
+                .is_some_and(|last| ["id", "number", "no", "code", "key", "username"].contains(&last.as_str()))
+        };
+        let looks_up_otherwise =
+            looks_up_otherwise || unbound.iter().any(|(name, field)| field.is_none() && may_identify(name));
         let source = |part: &String| match unbound.iter().find(|(_, field)| field.as_ref() == Some(part)) {
             Some((argument, _)) => Some(Source::Argument((*argument).clone())),
             None => {
@@ -105,7 +126,11 @@ pub fn bind(request: &Request, tool: &Tool, around: &Surroundings) -> Result<Ope
         .extend(request.set.iter().map(|(field, value)| (field.clone(), Source::Fixed(value.clone()))));
     if request.is_mine && operation.key.is_empty() && !request.verb.writes() {
         let owners = entity.shape.field.fields.keys().filter_map(|field| Some((field.clone(), in_context(field)?)));
-        operation.filters.extend(owners.map(|(field, source)| Filter { field, test: Test::Equal, source }));
+        let owners: Vec<_> = owners.map(|(field, source)| Filter { field, test: Test::Equal, source }).collect();
+        if owners.is_empty() {
+            return Err(format!("no field of `agent_context` says which `{}` records are mine", entity.name));
+        }
+        operation.filters.extend(owners);
     }
 
     let unidentified = || format!("no argument identifies the `{}` by {}", entity.name, words::all_of(&entity.key));
@@ -126,8 +151,7 @@ impl Operation {
         for (argument, field) in unbound {
             let declared = &tool.arguments.fields()[argument];
             let is_many = matches!(self.verb, Verb::List | Verb::Search);
-            let is_query = ["query", "q", "search", "text", "keyword", "keywords", "term", "searchterm", "searchquery"]
-                .contains(&squash(argument).as_str());
+            let is_query = is_query(argument);
             let is_text = matches!(declared.kind, Kind::String | Kind::Any) && declared.choices.is_none();
             let filter = |field: String, test| Filter { field, test, source: Source::Argument(argument.clone()) };
             match (field, paging(argument), comparison(argument, declared, entity)) {
@@ -135,6 +159,11 @@ impl Operation {
                     let test = match (declared.kind, entity.field(&field).map(|field| field.kind)) {
                         (Kind::Array, kind) if kind != Some(Kind::Array) => Test::AnyOf,
                         (kind, Some(Kind::Array)) if kind != Kind::Array => Test::Contains,
+                        (_, Some(Kind::String))
+                            if self.verb == Verb::Search && is_text && is_free_text(entity, &field) =>
+                        {
+                            Test::Mentions
+                        }
                         _ => Test::Equal,
                     };
                     self.filters.push(filter(field, test));
@@ -209,6 +238,12 @@ impl Operation {
     }
 }
 
+fn is_free_text(entity: &Entity, name: &str) -> bool {
+    !entity.is_id_field(name)
+        && !squash(name).ends_with("id")
+        && entity.field(name).is_some_and(|field| field.choices.is_none())
+}
+
 /// What a new record's field holds when no argument gives it.
 fn starting_value(name: &str, field: &Field) -> Source {
     let is_stamp =
@@ -224,7 +259,12 @@ fn starting_value(name: &str, field: &Field) -> Source {
     }
 }
 
-fn paging(argument: &str) -> Option<Paging> {
+pub fn is_query(argument: &str) -> bool {
+    ["query", "q", "search", "text", "keyword", "keywords", "term", "searchterm", "searchquery"]
+        .contains(&squash(argument).as_str())
+}
+
+pub fn paging(argument: &str) -> Option<Paging> {
     match squash(argument).as_str() {
         "limit" | "maxresults" | "pagesize" | "perpage" | "topk" | "k" | "count" | "max" => Some(Paging::Limit),
         "offset" | "skip" => Some(Paging::Offset),

@@ -14,6 +14,7 @@ use super::{
     BuiltIn, Surroundings,
     bind::{self, Request},
     operation::{self, Verb},
+    search::Search,
 };
 use crate::pack;
 
@@ -29,16 +30,21 @@ pub fn compile(behavior: &Behavior, tool: &Tool, around: &Surroundings) -> Resul
     ];
     let given: Vec<(Verb, &String)> =
         verbs.into_iter().filter_map(|(verb, entity)| Some((verb, entity.as_ref()?))).collect();
-    let (verb, name) = match (&given[..], &behavior.result) {
-        (&[one], None) => one,
-        ([], Some(result)) => {
+    let (verb, name) = match (&given[..], &behavior.result, behavior.corpus) {
+        (&[one], None, false) => one,
+        ([], None, true) => {
+            return Search::bind(tool, false)
+                .map(BuiltIn::Search)
+                .ok_or_else(|| Problem::new("needs a text argument to search for"));
+        }
+        ([], Some(result), false) => {
             let mut result = result.clone();
             json::normalize(&mut result).map_err(|problem| problem.under("result"))?;
             return Ok(BuiltIn::Fixed(Json::of(&result)));
         }
         _ => {
             return Err(Problem::new(
-                "needs exactly one of `get`, `list`, `search`, `create`, `update`, `delete` or `result`",
+                "needs exactly one of `get`, `list`, `search`, `create`, `update`, `delete`, `corpus` or `result`",
             ));
         }
     };

@@ -10,7 +10,7 @@ use super::{
     Surroundings,
     bind::{self, Request},
     names,
-    operation::{Operation, Verb},
+    operation::{Operation, Source, Verb},
 };
 use crate::pack::TypeId;
 
@@ -23,54 +23,101 @@ struct Mention {
 
 pub fn infer(tool: &Tool, around: &Surroundings) -> Result<Operation, String> {
     let words = names::words(&tool.name);
+    if let Some(transition) = transition(tool, &words, around) {
+        return Ok(transition);
+    }
     // A word that names an entity type, such as `book` in `book_get`, is not the verb unless no other is.
     let is_entity = |word: &String| mention(std::slice::from_ref(word), around.entities).is_some();
     let verbs = || words.iter().enumerate().filter_map(|(at, word)| Some((at, names::verb(word)?)));
-    let Some((at, verb)) = verbs().find(|(at, _)| !is_entity(&words[*at])).or_else(|| verbs().next()) else {
-        return transition(tool, &words, around)
-            .ok_or_else(|| "its name has no verb that says what it does to a record".to_owned());
-    };
+    let (at, verb) = verbs()
+        .find(|(at, _)| !is_entity(&words[*at]))
+        .or_else(|| verbs().next())
+        .ok_or("its name has no verb that says what it does to a record")?;
     // `crm_get_user` has a prefix, and `user_get` has its verb last.
     let is_verb_last = at + 1 == words.len();
-    let object = if is_verb_last { &words[..at] } else { &words[at + 1..] };
-    if verb.writes() && words[..at].iter().any(|word| is_guard(word)) {
-        return Err(format!("`{}` may mean that it writes nothing", words[..at].join("_")));
-    }
-    let object = before_preposition(object);
+    let object = before_preposition(if is_verb_last { &words[..at] } else { &words[at + 1..] });
 
-    let (of, is_plural, rest) = match mention(object, around.entities) {
-        Some(Mention { of, words, is_plural }) if is_verb_last => (of, is_plural, object[words.end..].to_vec()),
+    let (of, is_plural, before, after) = match mention(object, around.entities) {
         Some(Mention { of, words, is_plural }) => {
-            let is_owner = |word: &&String| !verb.writes() && is_entity(word);
-            let before = object[..words.start].iter().filter(|word| !is_owner(word));
-            (of, is_plural, before.chain(&object[words.end..]).cloned().collect())
+            (of, is_plural, &object[..if is_verb_last { 0 } else { words.start }], &object[words.end..])
         }
-        None => (
+        // Then the object must be one of its fields, as in `change_email(user_id, …)`.
+        None if matches!(verb, Verb::Get | Verb::Update) => (
             keyed_by_argument(tool, around.entities).ok_or("its name has no entity type in it")?,
             false,
-            object.to_vec(),
+            object,
+            &[][..],
         ),
+        None => return Err("its name has no entity type in it".to_owned()),
     };
     let entity = &around.entities[of.0];
     let is_many = is_plural || object.iter().any(|word| word == "list" || word == "all");
     let verb = if verb == Verb::Get && is_many { Verb::List } else { verb };
-    if verb.writes() && is_plural {
-        return Err(format!("it may write several `{}` records", entity.name));
+    if verb.writes() {
+        doubt_the_write(&words, at, is_plural, tool, entity)?;
     }
 
-    let rest: Vec<&str> = rest.iter().map(String::as_str).filter(|word| !names::FILLERS.contains(word)).collect();
+    let is_owner = |word: &&String| !verb.writes() && is_entity(word);
+    let rest = before.iter().filter(|word| !is_owner(word)).chain(after).map(String::as_str);
+    let rest: Vec<&str> = rest.filter(|word| !names::FILLERS.contains(word)).collect();
     let mut request = Request { is_mine: object.iter().any(|word| word == "my"), ..Request::new(verb, of) };
     if !rest.is_empty() {
-        qualify(&mut request, &rest, tool, entity)?;
+        qualify(&mut request, &rest, before.is_empty(), tool, entity)?;
     }
-    let with_search = |request: &Request| bind::bind(&Request { verb: Verb::Search, ..request.clone() }, tool, around);
-    match bind::bind(&request, tool, around) {
-        Ok(list) if verb == Verb::List && !list.ignored.is_empty() && words[at] == "find" => with_search(&request),
-        Err(reason) if verb == Verb::Create => transition(tool, &words, around).ok_or(reason),
-        Ok(create) if verb == Verb::Create && words[at] != "create" => {
-            Ok(transition(tool, &words, around).unwrap_or(create))
+    let mut operation = bind::bind(&request, tool, around)?;
+    if verb == Verb::List && !operation.ignored.is_empty() && words[at] == "find" {
+        operation = bind::bind(&Request { verb: Verb::Search, ..request }, tool, around)?;
+    }
+    doubt_the_binding(&operation, &words[at], tool, entity).map(|()| operation)
+}
+
+/// Refuses names whose write may be to something else than one record of the type.
+fn doubt_the_write(
+    words: &[String],
+    verb_at: usize,
+    is_plural: bool,
+    tool: &Tool,
+    entity: &Entity,
+) -> Result<(), String> {
+    if let Some(guard) = words[..verb_at].iter().find(|word| is_guard(word)) {
+        Err(format!("`{guard}` may mean that it writes nothing"))
+    } else if let Some(place) =
+        words[verb_at..].iter().find(|word| ["from", "to", "in", "into", "on", "of", "at"].contains(&word.as_str()))
+    {
+        Err(format!("with `{place}`, it may change something other than the `{}`", entity.name))
+    } else if is_plural {
+        Err(format!("it may write several `{}` records", entity.name))
+    } else if !tool.declares_arguments() {
+        Err("it declares no arguments to say what to write".to_owned())
+    } else {
+        Ok(())
+    }
+}
+
+/// Refuses an operation that would overlook what the call is about.
+fn doubt_the_binding(operation: &Operation, verb: &str, tool: &Tool, entity: &Entity) -> Result<(), String> {
+    let is_remark = |name: &&String| {
+        ["reason", "note", "notes", "comment", "confirm", "confirmed", "force"].contains(&squash(name).as_str())
+    };
+    let is_required = |name: &&String| tool.arguments.fields()[*name].is_required();
+    let selects_nothing = operation.filters.is_empty() && operation.queries.is_empty() && operation.key.is_empty();
+    let overlooked = match operation.verb {
+        Verb::Delete => operation.ignored.iter().find(|name| !is_remark(name)),
+        Verb::List | Verb::Search if selects_nothing => operation.ignored.iter().find(is_required),
+        _ => None,
+    };
+    let is_given_its_id = || {
+        operation
+            .assignments
+            .iter()
+            .any(|(field, source)| entity.key == [field.as_str()] && matches!(source, Source::Argument(_)))
+    };
+    match overlooked {
+        Some(name) => Err(format!("`{name}` is no field of `{}`", entity.name)),
+        None if ["book", "place", "submit", "open", "schedule"].contains(&verb) && is_given_its_id() => {
+            Err(format!("given an id, `{verb}` may act on an existing `{}`", entity.name))
         }
-        bound => bound,
+        None => Ok(()),
     }
 }
 
@@ -82,7 +129,7 @@ fn is_guard(word: &str) -> bool {
 
 /// Accounts for the words beside the entity's name: a field, as in `get_order_status`,
 /// or a state, as in `list_open_tickets`.
-fn qualify(request: &mut Request, rest: &[&str], tool: &Tool, entity: &Entity) -> Result<(), String> {
+fn qualify(request: &mut Request, rest: &[&str], is_after: bool, tool: &Tool, entity: &Entity) -> Result<(), String> {
     let (phrase, fields) = (rest.concat(), &entity.shape.field.fields);
     let field = fields.keys().find(|field| squash(field) == phrase);
     let state = state_among(entity, |choice| squash(choice) == phrase);
@@ -92,7 +139,9 @@ fn qualify(request: &mut Request, rest: &[&str], tool: &Tool, entity: &Entity) -
     match (request.verb, field, state) {
         (Verb::Get | Verb::Update, Some(field), _) => request.subject = Some(field.clone()),
         (Verb::List | Verb::Search, _, Some(state)) => request.conditions = state,
-        (Verb::Get, ..) if returns_its_fields => {}
+        (Verb::Get, ..) if returns_its_fields && is_after => {
+            request.caveat = Some(format!("it takes `{}` to be part of the `{}` itself", rest.join("_"), entity.name));
+        }
         _ => return Err(format!("`{}` is not a plain {} of `{}`", rest.join("_"), request.verb, entity.name)),
     }
     Ok(())
@@ -146,7 +195,11 @@ fn keyed_by_argument(tool: &Tool, entities: &Entities) -> Option<TypeId> {
 
 /// The entity type that a tool's name is about.
 pub fn named_type(tool: &Tool, entities: &Entities) -> Option<TypeId> {
-    mention(before_preposition(&names::words(&tool.name)), entities).map(|named| named.of)
+    let words = names::words(&tool.name);
+    let words = before_preposition(&words);
+    // In `search_user_docs`, what comes back is docs.
+    let adds_nothing = |word: &String| names::FILLERS.contains(&word.as_str()) || names::verb(word).is_some();
+    mention(words, entities).filter(|named| words[named.words.end..].iter().all(adds_nothing)).map(|named| named.of)
 }
 
 fn before_preposition(words: &[String]) -> &[String] {

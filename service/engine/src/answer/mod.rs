@@ -7,6 +7,7 @@ mod names;
 mod operation;
 mod perform;
 mod reply;
+mod search;
 mod seeded;
 
 use mockyard_spec::{
@@ -18,10 +19,12 @@ use mockyard_spec::{
     read::Place,
     tool::Tool,
     wire::{AnsweredBy, ToolError, ToolReport},
+    words,
 };
 use serde_json::Value;
 
-use self::operation::Operation;
+pub(crate) use self::bind::field_for;
+use self::{operation::Operation, search::Search};
 use crate::{
     pack::{self, TypeId},
     star::{Function, Handlers},
@@ -48,6 +51,7 @@ pub enum Answer {
 #[derive(Debug)]
 pub enum BuiltIn {
     Operation(Box<Operation>),
+    Search(Search),
     Fixed(Json),
     Seeded,
 }
@@ -68,6 +72,7 @@ impl BuiltIn {
     ) -> Result<Json, ToolError> {
         match self {
             Self::Operation(operation) => perform::perform(operation, tool, args, context, transaction),
+            Self::Search(search) => search.run(tool, args, transaction),
             Self::Fixed(result) => Ok(result.clone()),
             Self::Seeded => Ok(Json::of(&seeded::result(tool, args, transaction.seed, transaction.now))),
         }
@@ -91,16 +96,32 @@ pub fn plan(mut tool: Tool, around: &Surroundings, place: &Place) -> Result<Serv
                     let built_in = declared::compile(&behavior, &tool, around);
                     (Ok(built_in.map_err(|problem| place.at("behavior").problem(&problem))?), AnsweredBy::Behavior)
                 }
-                None => (
-                    infer::infer(&tool, around).map(|operation| BuiltIn::Operation(Box::new(operation))),
-                    AnsweredBy::Inferred,
-                ),
+                None => {
+                    let operation =
+                        infer::infer(&tool, around).map(|operation| BuiltIn::Operation(Box::new(operation)));
+                    (
+                        operation.or_else(|reason| Search::infer(&tool).map(BuiltIn::Search).ok_or(reason)),
+                        AnsweredBy::Inferred,
+                    )
+                }
             };
             let (built_in, answered_by, detail) = match built_in {
                 Ok(BuiltIn::Operation(operation)) => {
                     flags.extend(operation.flags(&tool));
                     let detail = operation.describe(&tool, around.entities);
                     (BuiltIn::Operation(operation), answered_by, detail)
+                }
+                Ok(BuiltIn::Search(search)) => {
+                    flags.extend(
+                        (!search.ignored.is_empty()).then(|| format!("it ignores {}", words::all_of(&search.ignored))),
+                    );
+                    flags.extend(
+                        search
+                            .is_inferred
+                            .then(|| "if there is no corpus, its result is only a seeded value".to_owned()),
+                    );
+                    let detail = search.describe();
+                    (BuiltIn::Search(search), answered_by, detail)
                 }
                 Ok(fixed) => (fixed, answered_by, "a fixed result".to_owned()),
                 Err(reason) => {

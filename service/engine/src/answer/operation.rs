@@ -53,6 +53,8 @@ pub enum Test {
     AnyOf,
     /// The field is a list.
     Contains,
+    /// The field holds the text, in any letter case.
+    Mentions,
     AtLeast,
     AtMost,
     After,
@@ -90,6 +92,7 @@ pub struct Operation {
     pub conditions: Object,
     pub otherwise: Option<String>,
     pub ignored: Vec<String>,
+    pub caveat: Option<String>,
     pub reply: Reply,
 }
 
@@ -142,6 +145,7 @@ impl Operation {
     pub fn flags(&self, tool: &Tool) -> Vec<String> {
         let seeded =
             self.effective_assignments(tool).filter(|(_, source)| *source == Source::Seeded).map(|(field, _)| field);
+        let open = tool.arguments.takes_any().then(|| "it declares no arguments, so it ignores any".to_owned());
         let lists = [
             ("it ignores", self.ignored.iter().collect::<Vec<_>>()),
             ("it stores a seeded value for", seeded.collect()),
@@ -151,6 +155,9 @@ impl Operation {
             .into_iter()
             .filter(|(_, names)| !names.is_empty())
             .map(|(flag, names)| format!("{flag} {}", words::all_of(names)))
+            .chain(self.caveat.clone())
+            .chain(open)
+            .chain(self.reply.misfits.then(|| "it returns whole records, which do not fit its `returns`".to_owned()))
             .collect()
     }
 }

@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use itertools::Itertools;
 use mockyard_spec::{
     entity::Entity,
     json::{self, Json, Object, Problem},
@@ -19,6 +20,9 @@ use super::{
     seeded::Seeder,
 };
 use crate::{pack::Pack, transaction::Transaction};
+
+/// Each costs a pass over every record.
+const QUERY_WORDS: usize = 32;
 
 struct Call<'a> {
     operation: &'a Operation,
@@ -46,7 +50,7 @@ pub fn perform(
                 .id()
                 .and_then(|id| transaction.world.get(operation.of, &id))
                 .ok_or_else(|| call.not_found(call.entity))?;
-            return Ok(Json::from_text(stored.text.into_owned()).expect("a stored record is JSON"));
+            return Ok(Json::from_trusted(stored.text.into_owned()));
         }
         Verb::Get => call.pick(transaction)?,
         Verb::Create => call.create(transaction)?,
@@ -62,7 +66,12 @@ pub fn perform(
             (id, record)
         }
     };
-    Ok(Json::of(&operation.reply.one(&id, record, args, &mut call.seeder(transaction))))
+    Ok(Json::of(&operation.reply.one(
+        &call.entity.key_value(&call.entity.key[0], &id),
+        record,
+        args,
+        &mut call.seeder(transaction),
+    )))
 }
 
 impl<'a> Call<'a> {
@@ -113,19 +122,24 @@ impl<'a> Call<'a> {
         let limit = paging(Paging::Limit);
         let by_page = || Some(paging(Paging::Page)?.saturating_sub(1).saturating_mul(limit.unwrap_or(usize::MAX)));
         let queries = self.operation.queries.iter().filter_map(|name| self.args[name].as_str());
-        let words: Vec<String> = queries.flat_map(str::split_whitespace).map(str::to_lowercase).collect();
+        let words: Vec<String> =
+            queries.flat_map(str::split_whitespace).map(str::to_lowercase).unique().take(QUERY_WORDS).collect();
 
         let (equal, mut seeder, mut bytes) = (self.equalities(), self.seeder(transaction), 0);
-        let found = transaction.world.find(self.operation.of, &equal).filter(|(_, record)| {
+        let mut found = transaction.world.find(self.operation.of, &equal).filter(|(_, record)| {
             self.passes_filters(record)
                 && self.failed_condition(record).is_none()
                 && words.iter().all(|word| mentions(record, word))
         });
-        let mut items = Vec::new();
-        for (stored, record) in
-            found.skip(paging(Paging::Offset).or_else(by_page).unwrap_or(0)).take(limit.unwrap_or(usize::MAX))
-        {
-            let item = Json::of(&self.operation.reply.one(stored.id, record, self.args, &mut seeder));
+        let (mut items, skipped) =
+            (Vec::new(), found.by_ref().take(paging(Paging::Offset).or_else(by_page).unwrap_or(0)).count());
+        for (stored, record) in found.by_ref().take(limit.unwrap_or(usize::MAX)) {
+            let item = Json::of(&self.operation.reply.one(
+                &self.entity.key_value(&self.entity.key[0], stored.id),
+                record,
+                self.args,
+                &mut seeder,
+            ));
             bytes += item.text().len();
             if bytes > limits::RESULT_BYTES {
                 let message =
@@ -134,7 +148,7 @@ impl<'a> Call<'a> {
             }
             items.push(item);
         }
-        Ok(self.operation.reply.many(&items, self.args, &mut seeder))
+        Ok(self.operation.reply.many(&items, skipped, || found.count(), self.args, &mut seeder))
     }
 
     fn create(&self, transaction: &mut Transaction) -> Result<(String, Value), ToolError> {
@@ -205,8 +219,14 @@ impl<'a> Call<'a> {
         self.operation.filters.iter().filter_map(|filter| match filter.source {
             // Without the context's value, "my records" are none, not all.
             Source::Context(_) => Some((filter, self.value(&filter.source).unwrap_or(&Value::Null))),
-            _ => Some((filter, self.value(&filter.source)?)),
+            _ => Some((filter, self.value(&filter.source).filter(|value| !self.means_any(&filter.field, value))?)),
         })
+    }
+
+    /// `status: all`, where no record's status can be that.
+    fn means_any(&self, field: &str, value: &Value) -> bool {
+        let choices = self.entity.field(field).and_then(|field| field.choices.as_ref());
+        (value == "all" || value == "any") && choices.is_some_and(|choices| !choices.contains(value))
     }
 
     fn equalities(&self) -> Vec<(&'a str, &'a Value)> {
@@ -225,6 +245,7 @@ impl<'a> Call<'a> {
             Test::Contains => {
                 record[field].as_array().is_some_and(|items| items.iter().any(|item| json::same(item, given)))
             }
+            Test::Mentions => given.as_str().is_some_and(|text| mentions(&record[field], &text.trim().to_lowercase())),
             Test::AtLeast => compare(&record[field], given).is_some_and(Ordering::is_ge),
             Test::AtMost => compare(&record[field], given).is_some_and(Ordering::is_le),
             Test::After => compare(&record[field], given).is_some_and(Ordering::is_gt),

@@ -21,6 +21,8 @@ pub struct Reply {
     record: Part,
     /// For a list that `returns` puts inside an object.
     envelope: Option<IndexMap<String, Part>>,
+    /// `returns` asks for something that a record is not.
+    pub misfits: bool,
 }
 
 /// Where a part of the reply comes from.
@@ -31,7 +33,10 @@ enum Part {
     /// The id, which a mapping's records need not hold.
     Id,
     Object(IndexMap<String, Part>),
+    /// Of a list: the records on this page, those on all pages, and whether more follow.
     Count,
+    Total,
+    HasMore,
     Fixed(Value),
     Argument(String),
     /// An undeclared key of the record if it has one, and otherwise seeded.
@@ -40,7 +45,7 @@ enum Part {
 
 impl Reply {
     pub fn plan(request: &Request, tool: &Tool, entity: &Entity) -> Self {
-        let whole = |record| Self { record, envelope: None };
+        let whole = |record| Self { record, envelope: None, misfits: false };
         let Some(returns) = &tool.returns else { return whole(Part::Whole) };
         let cut = |fields: &Fields| cut(fields, tool, entity);
         let items = |list: &Field| match list.items.as_deref() {
@@ -55,18 +60,22 @@ impl Reply {
             (Kind::Object, _, Some((list_name, list))) if is_many => {
                 let part = |(name, field): (&String, &Field)| match squash(name).as_str() {
                     _ if name == list_name => Part::Whole,
-                    "count" | "total" | "totalcount" => Part::Count,
-                    "hasmore" => Part::Fixed(Value::Bool(false)),
+                    "count" => Part::Count,
+                    "total" | "totalcount" | "totalresults" => Part::Total,
+                    "hasmore" => Part::HasMore,
                     _ => stand_in(name, field, tool),
                 };
                 let envelope = returns.fields.iter().map(|entry| (entry.0.clone(), part(entry))).collect();
-                Self { record: items(list), envelope: Some(envelope) }
+                Self { record: items(list), envelope: Some(envelope), misfits: false }
             }
             (Kind::Object, ..) => whole(cut(&returns.fields)),
             (_, Some(subject), _) => whole(Part::Field(subject.clone())),
             (Kind::Boolean, ..) if request.verb.writes() => whole(Part::Fixed(Value::Bool(true))),
-            (Kind::String, ..) if request.verb == Verb::Create => whole(Part::Id),
-            _ => whole(Part::Whole),
+            (Kind::String | Kind::Integer, ..) if request.verb == Verb::Create => whole(Part::Id),
+            (Kind::String, ..) if request.verb.writes() => {
+                whole(Part::Fixed(Value::from(format!("{} {}d", entity.name, request.verb))))
+            }
+            _ => Self { misfits: true, ..whole(Part::Whole) },
         }
     }
 
@@ -81,16 +90,27 @@ impl Reply {
         parts.filter(|(_, part)| matches!(part, Part::Invented(..))).map(|(name, _)| name).collect()
     }
 
-    pub fn one(&self, id: &str, record: Value, args: &Value, seeder: &mut Seeder) -> Value {
+    pub fn one(&self, id: &Value, record: Value, args: &Value, seeder: &mut Seeder) -> Value {
         if self.is_whole() { record } else { self.record.fill(id, &record, args, seeder).unwrap_or_default() }
     }
 
-    pub fn many(&self, items: &[Json], args: &Value, seeder: &mut Seeder) -> Json {
+    /// `items` is a page, with `before` records ahead of it; `after` counts those behind.
+    pub fn many(
+        &self,
+        items: &[Json],
+        before: usize,
+        after: impl FnOnce() -> usize,
+        args: &Value,
+        seeder: &mut Seeder,
+    ) -> Json {
         let Some(envelope) = &self.envelope else { return Json::of(&items) };
+        let after = std::cell::LazyCell::new(after);
         let parts = envelope.iter().filter_map(|(name, part)| match part {
             Part::Whole => Some((name, Json::of(&items))),
             Part::Count => Some((name, Json::of(&items.len()))),
-            part => Some((name, Json::of(&part.fill("", &Value::Null, args, seeder)?))),
+            Part::Total => Some((name, Json::of(&(before + items.len() + *after)))),
+            Part::HasMore => Some((name, Json::of(&(*after > 0)))),
+            part => Some((name, Json::of(&part.fill(&Value::Null, &Value::Null, args, seeder)?))),
         });
         Json::of(&parts.collect::<IndexMap<_, _>>())
     }
@@ -120,18 +140,18 @@ fn stand_in(name: &str, field: &Field, tool: &Tool) -> Part {
 }
 
 impl Part {
-    fn fill(&self, id: &str, record: &Value, args: &Value, seeder: &mut Seeder) -> Option<Value> {
+    fn fill(&self, id: &Value, record: &Value, args: &Value, seeder: &mut Seeder) -> Option<Value> {
         match self {
             Self::Whole => Some(record.clone()),
             Self::Field(name) => record.get(name).cloned(),
-            Self::Id => Some(Value::from(id)),
+            Self::Id => Some(id.clone()),
             Self::Object(parts) => Some(
                 parts
                     .iter()
                     .filter_map(|(name, part)| Some((name.clone(), part.fill(id, record, args, seeder)?)))
                     .collect(),
             ),
-            Self::Count => None,
+            Self::Count | Self::Total | Self::HasMore => None,
             Self::Fixed(value) => Some(value.clone()),
             Self::Argument(name) => record.get(name).or_else(|| args.get(name)).cloned(),
             Self::Invented(name, field) => {

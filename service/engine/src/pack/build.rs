@@ -33,7 +33,7 @@ pub fn build(
     let (mut bytes, mut tables, mut references, mut total) = (Vec::new(), Vec::new(), References::new(), 0);
     for (name, entity) in entities {
         let (mut rows, mut index, mut ids) = (Vec::new(), Vec::new(), IdStyleGuess::new(entity));
-        let (start, fields) = (bytes.len(), &entity.shape.field.fields);
+        let fields = &entity.shape.field.fields;
         let mut add = |record: Record| {
             total += 1;
             if total > limits::REVISION_RECORDS {
@@ -70,7 +70,6 @@ pub fn build(
         let index_at = bytes.len();
         bytes.extend(index.into_iter().flat_map(u64::to_le_bytes));
         tables.push(Table {
-            start,
             rows: rows_at..index_at,
             index: index_at..bytes.len(),
             ids: ids.finish(),

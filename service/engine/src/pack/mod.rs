@@ -37,7 +37,6 @@ struct Footer<E> {
 
 #[derive(Debug, Serialize, Deserialize)]
 struct Table {
-    start: usize,
     rows: std::ops::Range<usize>,
     index: std::ops::Range<usize>,
     ids: IdStyle,
@@ -123,12 +122,6 @@ impl Pack {
 
     pub fn count(&self, of: TypeId) -> usize {
         self.footer.tables[of.0].rows.len() / ROW_BYTES
-    }
-
-    /// The bytes of a type's records, with their rows.
-    pub fn size(&self, of: TypeId) -> usize {
-        let table = &self.footer.tables[of.0];
-        table.rows.end - table.start
     }
 
     pub fn record(&self, of: TypeId, position: usize) -> DefaultRecord<'_> {

@@ -14,7 +14,8 @@ use serde_json::Value;
 
 use super::{Entry, Session, faults, observe};
 use crate::{
-    answer::Answer,
+    answer::{Answer, BuiltIn},
+    corpus::Library,
     transaction::{Outcome, Transaction},
 };
 
@@ -29,6 +30,11 @@ pub struct Call {
 }
 
 impl Call {
+    /// Small enough for a JavaScript reader of the journal to hold exactly.
+    pub fn id_from(random: u64) -> u64 {
+        random >> 11
+    }
+
     /// Whether `entry` is an earlier sending of this very call.
     pub fn repeats(&self, entry: &Entry) -> bool {
         entry.tool == self.tool && json::same(&entry.args.parse(), &self.args)
@@ -42,6 +48,7 @@ pub enum Refusal {
     NotMocked(Mode),
     /// The tool is mocked, so there is no real result to report.
     NotReal,
+    CorpusDeleted,
     /// A real call of a tool that the config lacks.
     Unknown(String),
 }
@@ -51,6 +58,7 @@ pub enum Step {
     /// A worker must run this function.
     Handler {
         function: String,
+        line: usize,
         args: Json,
     },
 }
@@ -82,7 +90,7 @@ impl Session {
         let circumstances = self.circumstances(now);
         let built_in = match (&served.answer, &call.observed) {
             (Answer::Observed(named), Some(Ok(result))) => {
-                let mut transaction = Transaction::begin(&mut self.world, circumstances);
+                let mut transaction = Transaction::begin(&mut self.world, &self.library, circumstances);
                 let capture = observe::Capture { tool: &served.tool, named: *named, mocked: self.mocked.as_ref() };
                 decision.warnings = capture.run(&call.args, result, &mut transaction);
                 return Ok((decision, Step::Done(transaction.finish(Ok(Json::of(result))))));
@@ -95,6 +103,9 @@ impl Session {
             }
             (Answer::Observed(_) | Answer::Real, None) => return Err(Refusal::NotMocked(served.tool.mode)),
             (_, Some(_)) => return Err(Refusal::NotReal),
+            (Answer::BuiltIn(BuiltIn::Search(_)), None) if matches!(self.library, Library::Deleted) => {
+                return Err(Refusal::CorpusDeleted);
+            }
             (Answer::Handler(function), None) => Err(function),
             (Answer::BuiltIn(built_in), None) => Ok(built_in),
         };
@@ -110,10 +121,10 @@ impl Session {
         let step = match (served.tool.arguments.admit(&mut args, Reading::Exact), built_in) {
             (Err(message), _) => Step::Done(self.without_effect(Err(ToolError::invalid_arguments(message)))),
             (Ok(()), Err(function)) => {
-                Step::Handler { function: function.name.clone(), args: function.arguments(args) }
+                Step::Handler { function: function.name.clone(), line: function.line, args: function.arguments(args) }
             }
             (Ok(()), Ok(built_in)) => {
-                let mut transaction = Transaction::begin(&mut self.world, circumstances);
+                let mut transaction = Transaction::begin(&mut self.world, &self.library, circumstances);
                 let result = built_in.run(&served.tool, &args, &start.context, &mut transaction);
                 Step::Done(transaction.finish(result))
             }

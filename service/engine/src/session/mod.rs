@@ -25,6 +25,7 @@ pub use self::{
     start::start,
 };
 use crate::{
+    corpus::Library,
     revision::Revision,
     transaction::{Circumstances, Draws, Notification, Outcome},
     world::{World, Write},
@@ -85,6 +86,7 @@ impl Entry {
 pub struct Session {
     pub revision: Arc<Revision>,
     pub start: Arc<Start>,
+    pub library: Library,
     pub world: World,
     /// The number of calls applied.
     pub seq: u64,
@@ -99,18 +101,29 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(revision: Arc<Revision>, start: Arc<Start>) -> Self {
+    pub fn new(revision: Arc<Revision>, start: Arc<Start>, library: Library) -> Self {
         let mut world = World::new(revision.pack.clone(), start.now);
         world.apply(start.writes.iter().cloned());
         let mocked = revision.tools.values().any(|served| served.tool.mode == Mode::Observe).then(HashSet::default);
         let (draws, calls_by_tool, idempotency_keys) = Default::default();
-        Self { revision, start, world, seq: 0, last_call_id: 0, draws, calls_by_tool, idempotency_keys, mocked }
+        Self {
+            revision,
+            start,
+            library,
+            world,
+            seq: 0,
+            last_call_id: 0,
+            draws,
+            calls_by_tool,
+            idempotency_keys,
+            mocked,
+        }
     }
 
     /// The same session before its first call.
     #[must_use]
     pub fn restarted(&self) -> Self {
-        Self::new(self.revision.clone(), self.start.clone())
+        Self::new(self.revision.clone(), self.start.clone(), self.library.clone())
     }
 
     /// Takes the entry's writes.

@@ -1,10 +1,15 @@
 //! Captures an `observe` tool's real result into the world.
 
 use foldhash::HashSet;
-use mockyard_spec::{definition::OBSERVATION, json::Json, shape::Reading, tool::Tool};
+use mockyard_spec::{
+    definition::OBSERVATION,
+    json::{self, Json},
+    shape::Reading,
+    tool::Tool,
+};
 use serde_json::{Value, json};
 
-use crate::{pack::TypeId, transaction::Transaction};
+use crate::{answer::field_for, pack::TypeId, transaction::Transaction};
 
 pub struct Capture<'a> {
     pub tool: &'a Tool,
@@ -17,7 +22,12 @@ impl Capture<'_> {
     /// Returns what could not be captured, and why.
     pub fn run(&self, args: &Value, result: &Value, transaction: &mut Transaction) -> Vec<String> {
         let mut warnings = Vec::new();
-        let recognised = self.walk(result, transaction, &mut warnings);
+        // Tools often return their JSON as text.
+        let parsed = result
+            .as_str()
+            .and_then(|text| serde_json::from_str(text).ok())
+            .filter(|parsed| !json::is_too_deep(parsed));
+        let recognised = self.walk(parsed.as_ref().unwrap_or(result), self.named, transaction, &mut warnings);
         if recognised == 0 && self.tool.capture.is_none() {
             warnings.extend(keep_whole(self.tool, args, result, transaction).err());
         }
@@ -25,29 +35,48 @@ impl Capture<'_> {
         warnings
     }
 
-    /// Captures the outermost objects that hold an id, and counts them.
-    fn walk(&self, value: &Value, transaction: &mut Transaction, warnings: &mut Vec<String>) -> usize {
-        let children: Box<dyn Iterator<Item = &Value>> = match value {
-            Value::Array(items) => Box::new(items.iter()),
-            Value::Object(_) if self.capture(value, transaction, warnings) => return 1,
-            Value::Object(map) => Box::new(map.values()),
+    /// Captures the objects that are records, and counts them. Inside a record, only a shape tells another.
+    fn walk(
+        &self,
+        value: &Value,
+        named: Option<TypeId>,
+        transaction: &mut Transaction,
+        warnings: &mut Vec<String>,
+    ) -> usize {
+        let (children, is_record): (Box<dyn Iterator<Item = &Value>>, _) = match value {
+            Value::Array(items) => (Box::new(items.iter()), false),
+            Value::Object(map) => (Box::new(map.values()), self.capture(value, named, transaction, warnings)),
             _ => return 0,
         };
-        children.map(|child| self.walk(child, transaction, warnings)).sum()
+        usize::from(is_record)
+            + children.map(|child| self.walk(child, named.filter(|_| !is_record), transaction, warnings)).sum::<usize>()
     }
 
-    fn capture(&self, seen: &Value, transaction: &mut Transaction, warnings: &mut Vec<String>) -> bool {
+    fn capture(
+        &self,
+        seen: &Value,
+        named: Option<TypeId>,
+        transaction: &mut Transaction,
+        warnings: &mut Vec<String>,
+    ) -> bool {
         let pack = transaction.world.pack().clone();
-        for of in pack.types().filter(|of| self.named.is_none_or(|named| named == *of)) {
+        for of in pack.types().filter(|of| named.is_none_or(|named| named == *of)) {
             let entity = pack.entity(of);
-            let Some(id) = entity.id_in(seen) else { continue };
+            let under_another_name = || {
+                let mut keys = seen.as_object().filter(|_| named.is_some())?.iter();
+                entity.id_from(
+                    keys.find(|(name, _)| field_for(entity, name).is_some_and(|field| entity.key == [field]))
+                        .map(|(_, id)| id),
+                )
+            };
+            let Some(id) = entity.id_in(seen).or_else(under_another_name) else { continue };
             // When only the shape can tell, a bare `id` does not make an object one of ours.
             let fields = &entity.shape.field.fields;
             let has_its_shape = fields
                 .iter()
                 .all(|(name, field)| !field.is_required() || field.default.is_some() || seen.get(name).is_some())
                 && fields.keys().filter(|name| seen.get(name).is_some()).count() > 1;
-            if self.named.is_none() && !has_its_shape {
+            if named.is_none() && !has_its_shape {
                 continue;
             }
             if self.mocked.is_some_and(|mocked| mocked.contains(&(entity.name.clone(), id.clone()))) {

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use jiff::Timestamp;
 use mockyard_spec::{
     diagnostic::Diagnostics,
+    field::Fields,
     json::{self, Json, Problem},
     read::Place,
     scenario::{Scenario, StatePatch},
@@ -122,6 +123,29 @@ fn require_context(revision: &Revision, context: &Value) -> Result<(), Problem> 
 pub(crate) fn check_scenario(revision: &Revision, scenario: &Scenario, place: &Place, found: &mut Diagnostics) {
     if let Err(problem) = start(revision, Some(scenario), &OpenSession::default(), Timestamp::UNIX_EPOCH) {
         found.push(place.down(&problem.path).error(format!("scenario `{}`: {}", scenario.id, problem.sentence("it"))));
+    }
+    // Undeclared keys are kept, so a slip of the pen would otherwise pass in silence.
+    let mut warn_of_slip = |path: &[&str], key: &String, declared: &Fields| {
+        if let Some(meant) = (!declared.contains_key(key)).then(|| words::slip_for(key, declared.keys())).flatten() {
+            found.push(
+                place
+                    .down(path)
+                    .at(key)
+                    .key_error(format!("`{key}` is not a declared field"))
+                    .help(format!("did you mean `{meant}`?"))
+                    .warning(),
+            );
+        }
+    };
+    scenario.context.keys().for_each(|key| warn_of_slip(&["context"], key, &revision.context.field.fields));
+    for (name, of, patches) in
+        scenario.state.iter().filter_map(|(name, patches)| Some((name, revision.pack.type_named(name).ok()?, patches)))
+    {
+        for (id, patch) in patches.iter().filter_map(|(id, patch)| Some((id, patch.as_object()?))) {
+            patch
+                .keys()
+                .for_each(|key| warn_of_slip(&["state", name, id], key, &revision.pack.entity(of).shape.field.fields));
+        }
     }
     for (index, action) in scenario.expect.actions.iter().flatten().enumerate() {
         let place = place.down(["expect", "actions"]).at(index);

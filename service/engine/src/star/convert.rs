@@ -95,6 +95,9 @@ impl Serialize for Checked<'_, '_> {
                         key.get_type()
                     )));
                 }
+                if key.unpack_str().is_some_and(json::is_reserved) {
+                    return Err(S::Error::custom(json::RESERVED));
+                }
                 map.serialize_entry(&child(key), &child(item))?;
             }
             map.end()

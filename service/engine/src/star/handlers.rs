@@ -26,6 +26,7 @@ pub struct Function {
     pub name: String,
     /// Of its name.
     pub span: Range<usize>,
+    pub line: usize,
     /// The first is the world.
     pub parameters: Vec<Parameter>,
     pub takes_any_keyword: bool,

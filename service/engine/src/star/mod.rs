@@ -32,7 +32,7 @@ impl HandlerBug {
 
     pub fn out_of_time() -> Self {
         let limit = mockyard_spec::limits::HANDLER_CPU.as_millis();
-        Self::new(format!("it used more than {limit} ms of processor time"))
+        Self::new(format!("it passed its limit of processor time ({limit} ms, and a little for each record scanned)"))
     }
 }
 
@@ -40,6 +40,8 @@ impl HandlerBug {
 #[derive(Clone, Copy)]
 pub struct Meter {
     pub is_overdue: fn() -> bool,
-    /// Grants more time and memory, for going through this many bytes of records.
+    /// Stops counting time and memory while records are loaded, or starts again.
+    pub set_loading: fn(bool),
+    /// Grants more of both, for going through this many records.
     pub allow: fn(usize),
 }

@@ -109,6 +109,7 @@ pub fn functions(module: &AstModule) -> IndexMap<String, Function> {
         Function {
             name: definition.name.ident.clone(),
             span: range(definition.name.span),
+            line: module.file_span(definition.name.span).resolve_span().begin.line + 1,
             parameters: parameters.collect(),
             takes_any_keyword: definition
                 .params

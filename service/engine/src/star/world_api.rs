@@ -6,7 +6,6 @@ use std::cell::{RefCell, RefMut};
 
 use allocative::Allocative;
 use anyhow::{Context, Error, anyhow};
-use foldhash::HashMap;
 use mockyard_spec::{json::Json, shape::Reading, wire::ToolError, words};
 use starlark::{
     any::ProvidesStaticType,
@@ -19,6 +18,7 @@ use starlark::{
 
 use super::{Meter, convert, frozen::FrozenRecords};
 use crate::{
+    corpus::DEFAULT_HITS,
     pack::TypeId,
     transaction::{Outcome, Transaction},
     world::World,
@@ -30,13 +30,13 @@ pub struct Scope<'a> {
     transaction: RefCell<Transaction<'a>>,
     records: &'a FrozenRecords,
     meter: Meter,
-    /// Bytes already allowed for, by type.
-    allowed: RefCell<HashMap<TypeId, usize>>,
+    /// The types that `all` and `find` have each been through.
+    scanned: RefCell<Vec<(&'static str, TypeId)>>,
 }
 
 impl<'a> Scope<'a> {
     pub fn new(transaction: Transaction<'a>, records: &'a FrozenRecords, meter: Meter) -> Self {
-        Self { transaction: RefCell::new(transaction), records, meter, allowed: RefCell::default() }
+        Self { transaction: RefCell::new(transaction), records, meter, scanned: RefCell::default() }
     }
 
     pub fn finish(self, result: Result<Json, ToolError>) -> Outcome {
@@ -49,13 +49,17 @@ impl<'a> Scope<'a> {
         Ok((transaction, of))
     }
 
-    /// The limits make room for reading each type through once.
-    fn allow(&self, world: &World, of: TypeId, bytes: usize) {
-        let mut allowed = self.allowed.borrow_mut();
-        let allowed = allowed.entry(of).or_default();
-        let more = bytes.min((world.pack().size(of) + world.weight()).saturating_sub(*allowed));
-        *allowed += more;
-        (self.meter.allow)(more);
+    /// The limits leave out a call's first scan of each type, and make room for the records that it gives.
+    fn scan<T>(&self, way: &'static str, of: TypeId, scan: impl FnOnce() -> (T, usize)) -> T {
+        if self.scanned.borrow().contains(&(way, of)) {
+            return scan().0;
+        }
+        self.scanned.borrow_mut().push((way, of));
+        (self.meter.set_loading)(true);
+        let (found, count) = scan();
+        (self.meter.set_loading)(false);
+        (self.meter.allow)(count);
+        found
     }
 }
 
@@ -165,17 +169,20 @@ fn methods(builder: &mut MethodsBuilder) {
         });
         let wanted = wanted.collect::<anyhow::Result<Vec<_>>>()?;
         let wanted: Vec<_> = wanted.iter().map(|(field, value)| (*field, value)).collect();
-        let world = transaction.world.indexed(of);
-        let found = world.candidates(of, &wanted).filter_map(|stored| {
-            scope.allow(world, of, stored.text.len());
-            let record = scope.records.record(of, &stored, eval.frozen_heap()).to_value();
-            let held = |field: &str| convert::to_value(DictRef::from_value(record)?.get_str(field)?).ok();
-            let is_match = wanted
-                .iter()
-                .all(|(field, wanted)| world.entity(of).equals(field, &held(field).unwrap_or_default(), wanted));
-            is_match.then(|| convert::thaw(record, eval.heap()))
-        });
-        Ok(found.collect())
+        Ok(scope.scan("find", of, || {
+            let world = transaction.world.indexed(of);
+            let found = world.candidates(of, &wanted).filter_map(|stored| {
+                let record = scope.records.record(of, &stored, eval.frozen_heap()).to_value();
+                let held = |field: &str| convert::to_value(DictRef::from_value(record)?.get_str(field)?).ok();
+                let is_match = wanted
+                    .iter()
+                    .all(|(field, wanted)| world.entity(of).equals(field, &held(field).unwrap_or_default(), wanted));
+                is_match.then(|| convert::thaw(record, eval.heap()))
+            });
+            let found: Vec<Value> = found.collect();
+            let count = found.len();
+            (found, count)
+        }))
     }
 
     fn all<'v>(
@@ -184,8 +191,10 @@ fn methods(builder: &mut MethodsBuilder) {
         eval: &mut Evaluator<'v, '_, '_>,
     ) -> anyhow::Result<Value<'v>> {
         let (transaction, of) = scope(eval).open(entity)?;
-        scope(eval).allow(transaction.world, of, usize::MAX);
-        Ok(scope(eval).records.table(of, transaction.world, eval.frozen_heap()).to_value())
+        Ok(scope(eval).scan("all", of, || {
+            let table = scope(eval).records.table(of, transaction.world, eval.frozen_heap()).to_value();
+            (table, DictRef::from_value(table).map_or(0, |table| table.len()))
+        }))
     }
 
     fn new_id<'v>(
@@ -197,6 +206,16 @@ fn methods(builder: &mut MethodsBuilder) {
         let id = transaction.new_id(of);
         let entity = transaction.world.entity(of);
         Ok(eval.heap().alloc(entity.key_value(&entity.key[0], &id)))
+    }
+
+    fn search<'v>(
+        #[starlark(this)] _this: Value<'v>,
+        query: &str,
+        #[starlark(default = DEFAULT_HITS)] k: usize,
+        eval: &mut Evaluator<'v, '_, '_>,
+    ) -> anyhow::Result<Value<'v>> {
+        let hits = scope(eval).transaction.borrow().library.search(query, k).map_err(Error::msg)?;
+        Ok(eval.heap().alloc(serde_json::json!(hits)))
     }
 
     fn now<'v>(#[starlark(this)] _this: Value<'v>, eval: &mut Evaluator<'v, '_, '_>) -> anyhow::Result<String> {

@@ -1,6 +1,7 @@
 //! Where sessions are kept. A session is entry 0, its header; entries from 1, its calls; and a
 //! head, which changes with every commit. All three are opaque text here.
 
+mod batch;
 mod redis;
 mod sql;
 

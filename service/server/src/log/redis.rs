@@ -9,7 +9,7 @@ use redis::{
     io::tcp::TcpSettings,
 };
 
-use super::{Commit, Created, Creation, Key, Page, SessionLog};
+use super::{Commit, Created, Creation, Key, Page, SessionLog, batch::Batches};
 use crate::{error::Result, now_ms};
 
 static CREATE: LazyLock<Script> = LazyLock::new(|| {
@@ -20,19 +20,47 @@ static CREATE: LazyLock<Script> = LazyLock::new(|| {
     )
 });
 
-/// Arguments: the expected head, the new head, the lifetime, whether to clear, then numbers and entries.
+/// Arguments for each key: the expected head, the new head, the lifetime, whether to clear,
+/// and how many follow, as numbers and entries.
 static COMMIT: LazyLock<Script> = LazyLock::new(|| {
     Script::new(
-        "if redis.call('HGET', KEYS[1], 'head') ~= ARGV[1] then return 0 end
-         if ARGV[4] == '1' then
-             local header = redis.call('HGET', KEYS[1], '0')
-             redis.call('UNLINK', KEYS[1])
-             redis.call('HSET', KEYS[1], '0', header)
+        "local landed, at = {}, 1
+         for index, key in ipairs(KEYS) do
+             local last = at + 4 + ARGV[at + 4]
+             landed[index] = 0
+             if redis.call('HGET', key, 'head') == ARGV[at] then
+                 if ARGV[at + 3] == '1' then
+                     local header = redis.call('HGET', key, '0')
+                     redis.call('UNLINK', key)
+                     redis.call('HSET', key, '0', header)
+                 end
+                 redis.call('HSET', key, 'head', ARGV[at + 1], unpack(ARGV, at + 5, last))
+                 landed[index] = redis.call('PEXPIRE', key, ARGV[at + 2])
+             end
+             at = last + 1
          end
-         redis.call('HSET', KEYS[1], 'head', ARGV[2], unpack(ARGV, 5))
-         return redis.call('PEXPIRE', KEYS[1], ARGV[3])",
+         return landed",
     )
 });
+
+const BATCH: usize = 64;
+
+async fn write_batch(mut connection: ConnectionManager, commits: Vec<Commit>) -> Result<Vec<bool>> {
+    let mut script = COMMIT.prepare_invoke();
+    for commit in &commits {
+        script
+            .key(commit.key.as_str())
+            .arg(&commit.expected)
+            .arg(&commit.head)
+            .arg(commit.keep_for.as_millis() as u64)
+            .arg(commit.clear)
+            .arg(2 * commit.entries.len());
+        for (seq, entry) in (commit.first_seq..).zip(&commit.entries) {
+            script.arg(seq).arg(entry);
+        }
+    }
+    Ok(script.invoke_async(&mut connection).await?)
+}
 
 /// Takes a place among a workspace's sessions, scored by when it is next worth looking at.
 static ADMIT: LazyLock<Script> = LazyLock::new(|| {
@@ -47,6 +75,7 @@ pub struct RedisLog {
     hot: ConnectionManager,
     /// For pages of entries, which would hold up the calls behind them.
     bulk: ConnectionManager,
+    batches: Batches,
 }
 
 impl RedisLog {
@@ -59,7 +88,9 @@ impl RedisLog {
             .set_connection_timeout(Some(Duration::from_secs(2)))
             .set_number_of_retries(2);
         let connect = || ConnectionManager::new_with_config(client.clone(), config.clone());
-        Ok(Self { hot: connect().await?, bulk: connect().await? })
+        let (hot, bulk) = (connect().await?, connect().await?);
+        let writer = hot.clone();
+        Ok(Self { hot, bulk, batches: Batches::start(BATCH, move |commits| write_batch(writer.clone(), commits)) })
     }
 
     /// Calls renew a session without touching the roster, so a place that looks expired is checked.
@@ -98,13 +129,10 @@ impl SessionLog for RedisLog {
 
     fn commit(&self, commit: Commit) -> BoxFuture<'_, Result<bool>> {
         Box::pin(async move {
-            let mut script = COMMIT.key(commit.key.as_str());
-            script.arg(&commit.expected).arg(&commit.head).arg(commit.keep_for.as_millis() as u64).arg(commit.clear);
-            for numbered in (commit.first_seq..).zip(&commit.entries) {
-                script.arg(numbered);
+            match commit.entries.len() {
+                0 | 1 => self.batches.commit(commit).await,
+                _ => Ok(write_batch(self.bulk.clone(), vec![commit]).await? == [true]),
             }
-            let connection = if commit.entries.len() > 1 { &self.bulk } else { &self.hot };
-            Ok(script.invoke_async(&mut connection.clone()).await?)
         })
     }
 

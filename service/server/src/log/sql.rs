@@ -1,15 +1,14 @@
-//! Sessions in SQL. One task writes all the commits that are waiting in one transaction.
+//! Sessions in SQL. A batch of commits is one transaction.
 
 use std::{collections::HashMap, ops::Range};
 
 use futures_util::future::BoxFuture;
 use itertools::Itertools;
 use sqlx::AssertSqlSafe;
-use tokio::sync::{mpsc, oneshot};
 
-use super::{Commit, Created, Creation, Key, Page, SessionLog};
+use super::{Commit, Created, Creation, Key, Page, SessionLog, batch::Batches};
 use crate::{
-    error::{Error, Result},
+    error::Result,
     now_ms,
     store::{Database, Writing},
 };
@@ -17,31 +16,15 @@ use crate::{
 /// Each batch size is a prepared statement of its own, and a connection caches a hundred.
 const BATCH: usize = 40;
 
-type Waiting = (Commit, oneshot::Sender<bool>);
-
 pub struct SqlLog {
     database: Database,
-    commits: mpsc::Sender<Waiting>,
+    batches: Batches,
 }
 
 impl SqlLog {
     pub fn new(database: Database) -> Self {
-        let (commits, waiting) = mpsc::channel(1_024);
-        tokio::spawn(write_batches(database.clone(), waiting));
-        Self { database, commits }
-    }
-}
-
-async fn write_batches(database: Database, mut waiting: mpsc::Receiver<Waiting>) {
-    let mut batch = Vec::new();
-    while waiting.recv_many(&mut batch, BATCH).await > 0 {
-        // Replicas lock rows in one order, so that they do not deadlock.
-        batch.sort_by(|(left, _), (right, _)| left.key.as_str().cmp(right.key.as_str()));
-        let (commits, replies): (Vec<_>, Vec<_>) = batch.drain(..).unzip();
-        match write_batch(&database, commits).await {
-            Ok(landed) => replies.into_iter().zip(landed).for_each(|(reply, landed)| _ = reply.send(landed)),
-            Err(cause) => tracing::error!(%cause, "database error"),
-        }
+        let writer = database.clone();
+        Self { database, batches: Batches::start(BATCH, move |commits| write_batch(writer.clone(), commits)) }
     }
 }
 
@@ -52,7 +35,7 @@ fn placeholders(rows: usize, columns: usize) -> String {
     (0..rows).map(row).join(", ")
 }
 
-async fn write_batch(database: &Database, commits: Vec<Commit>) -> sqlx::Result<Vec<bool>> {
+async fn write_batch(database: Database, commits: Vec<Commit>) -> Result<Vec<bool>> {
     let mut writing = database.write().await?;
     let now = now_ms();
     let mut advance = sqlx::query_as(AssertSqlSafe(format!(
@@ -155,11 +138,7 @@ impl SessionLog for SqlLog {
     }
 
     fn commit(&self, commit: Commit) -> BoxFuture<'_, Result<bool>> {
-        Box::pin(async move {
-            let (reply, landed) = oneshot::channel();
-            self.commits.send((commit, reply)).await.ok();
-            landed.await.map_err(|_| Error::unavailable("the database did not answer"))
-        })
+        Box::pin(self.batches.commit(commit))
     }
 
     fn read<'a>(&'a self, key: &'a Key, entries: Range<u64>) -> BoxFuture<'a, Result<Option<Page>>> {

@@ -1,19 +1,17 @@
 //! Finds the session that a request means, and holds it while the request works on it.
 
-use std::{
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::time::{Duration, Instant};
 
 use mockyard_engine::session::Entry;
 use mockyard_spec::{
+    api::State,
     limits,
     wire::{DEFAULT_SESSION, OpenSession},
     words,
 };
 use tokio::sync::OwnedMutexGuard;
 
-use super::sessions;
+use super::{environments, sessions};
 use crate::{
     auth::Actor,
     error::{Code, Error, Result},
@@ -58,7 +56,7 @@ impl Target {
             (None, None) => {
                 // Read each time: a deploy through any replica must start it afresh at once.
                 let environment = service.store.of(&self.actor).environment(&self.env_id).await?;
-                Ok(format!("~{}.{}", self.actor.token.id, environment.deploys))
+                Ok(format!("~{}.{}", self.actor.token.id, environment.deployment.map_or(0, |deployed| deployed.number)))
             }
         }
     }
@@ -74,6 +72,7 @@ pub struct Held<'a> {
     pub target: &'a Target,
     pub id: String,
     key: Key,
+    state: State,
     slot: Option<OwnedMutexGuard<Slot>>,
     /// Whether the store has been read since the lock was taken.
     pub is_fresh: bool,
@@ -85,9 +84,13 @@ impl<'a> Held<'a> {
     /// The cached session may be behind the store; a commit finds that out.
     pub async fn new(service: &'a Service, target: &'a Target) -> Result<Self> {
         let id = target.resolve(service).await?;
+        let state = environments::state(service, &target.actor, &target.env_id).await;
+        let state = state
+            .map_err(|error| if error.code == Code::NotFound && !target.opens { no_session(&id) } else { error })?;
         let key = Key::new(target.actor.workspace_id(), &target.env_id, &id);
         let slot = Some(service.sessions.lock(&key).await);
-        let mut held = Self { service, target, id, key, slot, is_fresh: false, started: Instant::now(), failures: 0 };
+        let mut held =
+            Self { service, target, id, key, state, slot, is_fresh: false, started: Instant::now(), failures: 0 };
         if !held.is_usable() {
             held.refresh(None).await?;
         }
@@ -103,6 +106,11 @@ impl<'a> Held<'a> {
             held.refresh(None).await?;
         }
         Ok(held)
+    }
+
+    /// A stopped environment's sessions can be read, but take no calls.
+    pub fn require_running(&self) -> Result<()> {
+        environments::require_running(&self.target.env_id, self.state)
     }
 
     fn slot(&mut self) -> &mut Slot {
@@ -188,14 +196,4 @@ impl Drop for Held<'_> {
             self.service.sessions.unlock(&self.key, slot);
         }
     }
-}
-
-/// Runs `work` to its end even if the client hangs up, which would otherwise cancel it between
-/// the store's commit and the cache's.
-pub async fn detached<T, F>(service: &Arc<Service>, work: impl FnOnce(Arc<Service>) -> F) -> Result<T>
-where
-    T: Send + 'static,
-    F: Future<Output = Result<T>> + Send + 'static,
-{
-    tokio::spawn(work(service.clone())).await.map_err(Error::internal)?
 }

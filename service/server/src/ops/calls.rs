@@ -3,12 +3,16 @@
 use std::{sync::Arc, time::Duration};
 
 use mockyard_engine::{
+    corpus::Library,
     session::{Call, Entry, Refusal, Step},
     star::HandlerBug,
 };
 use mockyard_spec::{files, limits, wire::CallReply, words};
 
-use super::access::{Held, Target, detached};
+use super::{
+    access::{Held, Target},
+    detached::detached,
+};
 use crate::{
     error::{Code, Error, Result},
     service::Service,
@@ -33,6 +37,7 @@ pub async fn call(service: &Arc<Service>, target: Target, call: Call) -> Result<
 
 async fn journal(service: &Service, target: &Target, call: &Call) -> Result<(Entry, Duration)> {
     let (mut held, mut delay) = (Held::new(service, target).await?, Duration::ZERO);
+    held.require_running()?;
     loop {
         match attempt(&mut held, call, &mut delay).await {
             Ok(Some(entry)) => return Ok((entry, delay)),
@@ -68,14 +73,24 @@ async fn attempt(held: &mut Held<'_>, call: &Call, delay: &mut Duration) -> Resu
         .map_err(|refusal| refused(refusal, &call.tool))?;
     let outcome = match step {
         Step::Done(outcome) => outcome,
-        Step::Handler { function, args } => {
-            let Live { loaded, session, mirror, .. } = live;
+        Step::Handler { function, line, args } => {
+            let Live { loaded, corpus, session, mirror, .. } = live;
             let (workspace_id, circumstances) = (target.actor.workspace_id(), session.circumstances(now));
-            let handler =
-                HandlerCall { workspace_id, loaded, session, function: &function, args: &args, circumstances };
+            let handler = HandlerCall {
+                workspace_id,
+                loaded,
+                corpus: corpus.as_deref(),
+                session,
+                function: &function,
+                args: &args,
+                circumstances,
+            };
             match service.workers.call(handler, mirror).await? {
                 Ok(outcome) => outcome,
-                Err(bug) => return mark_failed(held, &call.tool, bug).await,
+                // One that was stopped from outside has no line of its own.
+                Err(bug) => {
+                    return mark_failed(held, &call.tool, HandlerBug { line: bug.line.or(Some(line)), ..bug }).await;
+                }
             }
         }
     };
@@ -139,6 +154,9 @@ fn refused(refusal: Refusal, tool: &str) -> Error {
             .hint(format!("run the real tool, then post its result to the session's `observe/{tool}`")),
         Refusal::NotReal => {
             Code::WrongMode.because(format!("`{tool}` has mode `mock`, so it has no real result to observe"))
+        }
+        Refusal::CorpusDeleted => {
+            Code::CorpusDeleted.because(Library::DELETED).hint("deploy a corpus, and open a new session")
         }
         Refusal::Unknown(message) => Code::NotFound.because(message),
     }

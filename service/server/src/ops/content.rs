@@ -1,27 +1,18 @@
-//! Uploading the pieces of files. Nothing refers to them until a revision or a version does.
+//! The pieces of files. Nothing refers to them until a revision or a version does.
 
-use mockyard_spec::{files, limits};
+use mockyard_spec::files;
 
 use crate::{
     auth::Actor,
-    error::{Code, Error, Result},
+    error::{Error, Result},
     service::Service,
 };
 
-pub async fn missing(service: &Service, actor: &Actor, hashes: Vec<String>) -> Result<Vec<String>> {
+pub async fn missing(service: &Service, actor: &Actor, mut hashes: Vec<String>) -> Result<Vec<String>> {
     actor.require_member()?;
-    if hashes.len() > 2 * limits::REVISION_FILES {
-        return Err(
-            Code::TooLarge.because(format!("ask about at most {} chunks at a time", 2 * limits::REVISION_FILES))
-        );
-    }
-    let mut missing = Vec::new();
-    for hash in hashes {
-        if service.store.of(actor).chunk_size(&hash).await?.is_none() {
-            missing.push(hash);
-        }
-    }
-    Ok(missing)
+    let stored = service.store.of(actor).chunk_sizes(&hashes.iter().map(String::as_str).collect::<Vec<_>>()).await?;
+    hashes.retain(|hash| !stored.contains_key(hash));
+    Ok(hashes)
 }
 
 pub async fn add(service: &Service, actor: &Actor, hash: &str, content: &[u8]) -> Result<()> {
@@ -30,4 +21,9 @@ pub async fn add(service: &Service, actor: &Actor, hash: &str, content: &[u8]) -
         return Err(Error::invalid("the content does not have this BLAKE3 hash"));
     }
     service.store.of(actor).add_chunk(hash, content).await
+}
+
+pub async fn get(service: &Service, actor: &Actor, hash: &str) -> Result<Vec<u8>> {
+    actor.require_member()?;
+    service.store.of(actor).chunk(hash).await
 }

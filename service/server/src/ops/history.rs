@@ -101,17 +101,25 @@ pub async fn journal(service: &Service, target: &Target, after: u64, limit: u64)
     past.seq = past.seq.min(after.saturating_add(limit));
     let entries = if after < past.seq { past.page_after(service, after).await? } else { Vec::new() };
     let last = after + entries.len() as u64;
-    let entries = entries.into_iter().map(Json::from_text).collect::<Result<_, _>>().map_err(Error::internal)?;
+    let entries = entries.iter().map(|entry| decode(entry)).collect::<Result<_>>()?;
     Ok(Journal { entries, next: (last < past.head.calls).then_some(last) })
 }
 
 /// A fork has its own copy of the log, so it outlives its parent.
 pub async fn fork(service: &Service, target: &Target, at: Option<u64>) -> Result<Opened> {
-    let past = Past::of(&mut hold(service, target).await?, at)?;
+    let mut held = hold(service, target).await?;
+    held.require_running()?;
+    let past = Past::of(&mut held, at)?;
+    drop(held);
     let (actor, parent, id) = (&target.actor, &past.header, random_id("ses", 20));
     let key = Key::new(actor.workspace_id(), &target.env_id, &id);
-    let header =
-        Header::new(parent.revision.clone(), parent.scenario.clone(), parent.ttl_seconds, parent.start.clone());
+    let header = Header::new(
+        parent.revision.clone(),
+        parent.scenario.clone(),
+        parent.corpus.clone(),
+        parent.ttl_seconds,
+        parent.start.clone(),
+    );
     let mut head = Head::new(if at.is_some() { parent.start.now } else { past.head.now });
     head.failure = past.head.failure.clone().filter(|failure| at.is_none_or(|at| failure.after_seq < at));
     // Nobody knows the fork's id until it is whole, and one left unfinished expires.

@@ -3,6 +3,7 @@
 pub mod access;
 pub mod calls;
 pub mod content;
+mod detached;
 pub mod environments;
 pub mod history;
 pub mod sessions;

@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use mockyard_engine::session;
 use mockyard_spec::{
     limits,
+    sets::SetKind,
     time::{self, Moment},
     wire::OpenSession,
     words,
@@ -13,7 +14,8 @@ use mockyard_spec::{
 use serde::{Deserialize, Serialize};
 
 use super::{
-    access::{Held, Target, detached, no_session},
+    access::{Held, Target, no_session},
+    detached::detached,
     environments,
 };
 use crate::{
@@ -79,6 +81,7 @@ pub(super) async fn create(
     request: OpenSession,
 ) -> Result<Header> {
     let (environment, workspace) = (environments::get(service, actor, env_id).await?, service.store.of(actor));
+    environments::require_running(env_id, environment.state)?;
     let ttl_seconds = request.ttl_seconds.unwrap_or(limits::DEFAULT_SESSION_IDLE.as_secs());
     if !(1..=limits::SESSION_LIFETIME.as_secs()).contains(&ttl_seconds) {
         return Err(Error::invalid(format!("`ttl_seconds` must be from 1 to {}", limits::SESSION_LIFETIME.as_secs())));
@@ -89,8 +92,8 @@ pub(super) async fn create(
     };
     let loaded = service.revisions.get(&service.workers, workspace, env_id, revision).await?;
 
-    let version = environment.deployed.as_ref().and_then(|deployed| deployed.scenarios.as_ref());
-    let scenarios = match version.filter(|_| request.scenario.is_some()) {
+    let deployed_set = |kind| environment.deployment.as_ref().and_then(|deployed| deployed.sets.get(&kind));
+    let scenarios = match deployed_set(SetKind::ScenarioSet).filter(|_| request.scenario.is_some()) {
         Some(version) => service.revisions.scenarios(workspace, version).await?,
         None => Arc::default(),
     };
@@ -104,7 +107,8 @@ pub(super) async fn create(
     let start = Arc::new(start.map_err(|problem| Error::invalid(problem.sentence("the request")))?);
 
     let head = Head::new(start.now);
-    let header = Header::new(loaded.id.clone(), request.scenario, ttl_seconds, start);
+    let header =
+        Header::new(loaded.id.clone(), request.scenario, deployed_set(SetKind::Corpus).cloned(), ttl_seconds, start);
     store(service, actor, &Key::new(workspace.id, env_id, id), &header, &head).await?;
     Ok(header)
 }
@@ -130,6 +134,7 @@ pub async fn revision(service: &Service, target: &Target) -> Result<Arc<Loaded>>
         return Ok(Held::current(service, target).await?.live().loaded.clone());
     }
     let environment = environments::get(service, &target.actor, &target.env_id).await?;
+    environments::require_running(&target.env_id, environment.state)?;
     let deployed = environments::deployed(&environment)?;
     service.revisions.get(&service.workers, service.store.of(&target.actor), &target.env_id, &deployed.revision).await
 }

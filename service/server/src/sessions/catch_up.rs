@@ -2,12 +2,16 @@
 
 use std::sync::Arc;
 
-use mockyard_engine::session::{Entry, Session};
+use mockyard_engine::{
+    corpus::Library,
+    session::{Entry, Session},
+};
 
 use super::{Head, Header, Live, Slot, decode};
 use crate::{
-    error::{Error, Result},
+    error::{Code, Error, Result},
     log::Key,
+    revisions::Indexed,
     service::Service,
     store::Workspace,
     workers::Mirror,
@@ -47,9 +51,10 @@ pub async fn catch_up(
                     return Err(Error::unavailable("this session was opened by a newer release"));
                 }
                 let loaded = service.revisions.get(&service.workers, workspace, env_id, &header.revision).await?;
-                let session = Session::new(loaded.revision.clone(), header.start.clone());
+                let (library, corpus) = library(service, workspace, &header).await?;
+                let session = Session::new(loaded.revision.clone(), header.start.clone(), library);
                 let (key, head, head_text, mirror) = (key.clone(), head.clone(), String::new(), Mirror::default());
-                slot.live.insert(Box::new(Live { key, header, head, head_text, loaded, session, mirror }))
+                slot.live.insert(Box::new(Live { key, header, head, head_text, loaded, corpus, session, mirror }))
             }
             Some(live) => {
                 let last_call_id = first
@@ -87,5 +92,19 @@ pub async fn catch_up(
         {
             return Ok(());
         }
+    }
+}
+
+async fn library(
+    service: &Service,
+    workspace: Workspace<'_>,
+    header: &Header,
+) -> Result<(Library, Option<Arc<Indexed>>)> {
+    let Some(version) = &header.corpus else { return Ok((Library::Empty, None)) };
+    match service.revisions.corpus(workspace, version).await {
+        Ok(indexed) => Ok((Library::Corpus(indexed.corpus.clone()), Some(indexed))),
+        // The tools that do not search still work.
+        Err(error) if error.code == Code::NotFound => Ok((Library::Deleted, None)),
+        Err(error) => Err(error),
     }
 }

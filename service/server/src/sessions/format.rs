@@ -4,7 +4,10 @@ use std::{sync::Arc, time::Duration};
 
 use jiff::Timestamp;
 use mockyard_engine::session::Start;
-use mockyard_spec::limits::{MIB, SESSION_LIFETIME};
+use mockyard_spec::{
+    limits::{MIB, SESSION_LIFETIME},
+    sets::SetVersion,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
@@ -16,6 +19,7 @@ pub struct Header {
     pub instance: u64,
     pub revision: String,
     pub scenario: Option<String>,
+    pub corpus: Option<SetVersion>,
     pub ttl_seconds: u64,
     /// When it expires however busy it is.
     pub ends: Timestamp,
@@ -25,9 +29,15 @@ pub struct Header {
 impl Header {
     pub const FORMAT: u32 = 1;
 
-    pub fn new(revision: String, scenario: Option<String>, ttl_seconds: u64, start: Arc<Start>) -> Self {
+    pub fn new(
+        revision: String,
+        scenario: Option<String>,
+        corpus: Option<SetVersion>,
+        ttl_seconds: u64,
+        start: Arc<Start>,
+    ) -> Self {
         let ends = Timestamp::now() + SESSION_LIFETIME;
-        Self { format: Self::FORMAT, instance: rand::random(), revision, scenario, ttl_seconds, ends, start }
+        Self { format: Self::FORMAT, instance: rand::random(), revision, scenario, corpus, ttl_seconds, ends, start }
     }
 
     pub fn keep_for(&self) -> Duration {

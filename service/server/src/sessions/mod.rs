@@ -21,7 +21,7 @@ pub use self::{
 use crate::{
     error::{Code, Error, Result},
     log::{Commit, Key, SessionLog},
-    revisions::{Loaded, WeighedCache, weighed_cache},
+    revisions::{Indexed, Loaded, WeighedCache, weighed_cache},
     workers::Mirror,
 };
 
@@ -50,6 +50,7 @@ pub struct Live {
     pub head: Head,
     head_text: String,
     pub loaded: Arc<Loaded>,
+    pub corpus: Option<Arc<Indexed>>,
     pub session: Session,
     pub mirror: Mirror,
 }

@@ -1,28 +1,39 @@
 //! Uploaded content, by hash within its workspace.
 
-use bytes::Bytes;
-use mockyard_spec::{
-    files::{self, Files},
-    limits,
-    wire::Upload,
-    words,
-};
+use std::collections::HashMap;
 
-use super::Workspace;
+use bytes::Bytes;
+use itertools::Itertools;
+use mockyard_spec::{
+    api::Upload,
+    files::{self, Files},
+    limits, words,
+};
+use sqlx::AssertSqlSafe;
+
+use super::{Workspace, lookup};
 use crate::{
     error::{Code, Error, Result},
     now_ms,
 };
 
 impl Workspace<'_> {
-    pub async fn chunk_size(&self, hash: &str) -> Result<Option<usize>> {
-        if !words::is_identifier(hash) {
-            return Ok(None);
+    /// The sizes of those that are stored.
+    pub async fn chunk_sizes(&self, hashes: &[&str]) -> Result<HashMap<String, i64>> {
+        if hashes.len() > limits::UPLOAD_CHUNKS {
+            return Err(Code::TooLarge.because(format!("an upload may have {} chunks", limits::UPLOAD_CHUNKS)));
         }
-        let query = sqlx::query_scalar("SELECT size FROM chunks WHERE workspace_id = $1 AND hash = $2")
-            .bind(self.id)
-            .bind(hash);
-        Ok(query.fetch_optional(&self.database.pool).await?.map(|size: i64| size as usize))
+        let mut sizes = HashMap::new();
+        for batch in hashes.chunks(500) {
+            let places = (0..batch.len()).map(|index| format!("${}", index + 2)).join(", ");
+            let query = sqlx::query_as(AssertSqlSafe(format!(
+                "SELECT hash, size FROM chunks WHERE workspace_id = $1 AND hash IN ({places})"
+            )));
+            let query =
+                batch.iter().fold(query.persistent(false).bind(self.id), |query, hash| query.bind(lookup(hash)));
+            sizes.extend::<Vec<(String, i64)>>(query.fetch_all(&self.database.pool).await?);
+        }
+        Ok(sizes)
     }
 
     pub async fn add_chunk(&self, hash: &str, content: &[u8]) -> Result<()> {
@@ -32,23 +43,29 @@ impl Workspace<'_> {
         self.write(query.bind(self.id).bind(hash).bind(content.len() as i64).bind(now_ms()).bind(content)).await
     }
 
+    pub async fn chunk(&self, hash: &str) -> Result<Vec<u8>> {
+        let query = sqlx::query_scalar("SELECT content FROM chunks WHERE workspace_id = $1 AND hash = $2")
+            .bind(self.id)
+            .bind(lookup(hash));
+        query.fetch_optional(&self.database.pool).await?.ok_or_else(|| Error::not_found("chunk", hash))
+    }
+
     /// Puts the files together, once it is known that they are all here and within the limits.
     pub async fn files(&self, upload: &Upload) -> Result<Files> {
-        let most_chunks = limits::REVISION_FILES + limits::REVISION_BYTES / limits::CHUNK_BYTES;
-        if upload.files.len() > limits::REVISION_FILES || upload.files.values().flatten().count() > most_chunks {
-            return Err(Code::TooLarge
-                .because(format!("an upload may have {} files in {most_chunks} chunks", limits::REVISION_FILES)));
+        if upload.files.len() > limits::UPLOAD_FILES {
+            return Err(Code::TooLarge.because(format!("an upload may have {} files", limits::UPLOAD_FILES)));
         }
         if let Some(path) = upload.files.keys().find(|path| files::inner_path(path).as_ref() != Some(path)) {
             return Err(Error::invalid(format!("`{}` is not a plain relative path", words::clip(path, 200))));
         }
-        let mut total = 0;
-        for hash in upload.files.values().flatten() {
-            total += self.chunk_size(hash).await?.ok_or_else(|| {
-                Error::invalid(format!("the chunk `{}` has not been uploaded", words::clip(hash, 70)))
-            })?;
-        }
-        if total > limits::REVISION_BYTES {
+        let hashes: Vec<&str> = upload.files.values().flatten().map(String::as_str).collect();
+        let sizes = self.chunk_sizes(&hashes).await?;
+        let size = |hash: &&str| {
+            sizes
+                .get(*hash)
+                .ok_or_else(|| Error::invalid(format!("the chunk `{}` has not been uploaded", words::clip(hash, 70))))
+        };
+        if hashes.iter().map(size).sum::<Result<i64>>()? > limits::REVISION_BYTES as i64 {
             return Err(
                 Code::TooLarge.because(format!("the files take more than {}", limits::size(limits::REVISION_BYTES)))
             );
@@ -58,10 +75,7 @@ impl Workspace<'_> {
         for (path, hashes) in &upload.files {
             let mut content = Vec::new();
             for hash in hashes {
-                let query = sqlx::query_scalar("SELECT content FROM chunks WHERE workspace_id = $1 AND hash = $2")
-                    .bind(self.id)
-                    .bind(hash);
-                content.append(&mut query.fetch_one(&self.database.pool).await?);
+                content.append(&mut self.chunk(hash).await?);
             }
             files.0.insert(path.clone(), Bytes::from(content));
         }

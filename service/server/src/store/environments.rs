@@ -1,24 +1,65 @@
-//! Environments, with their revisions and deployments.
+//! Environments and their deployments.
 
+use jiff::Timestamp;
 use mockyard_spec::{
-    wire::{Deployment, SetVersion, Upload},
-    words,
+    api::{Deployment, NewDeployment, Page, State},
+    json::Json,
 };
+use sqlx::AssertSqlSafe;
 
-use super::{Workspace, decode_files, encode_files};
+use super::{Owner, Paging, Workspace, lookup, timestamp};
 use crate::{
-    error::{Error, Result},
+    error::{Code, Error, Result},
     now_ms, random_id,
 };
 
-/// Having one shows that the environment is the workspace's own.
-#[non_exhaustive]
 pub struct EnvironmentRow {
-    pub id: String,
+    pub owner: Owner,
     pub name: String,
-    /// How many times it has been deployed.
-    pub deploys: i64,
-    pub deployed: Option<Deployment>,
+    pub state: State,
+    pub deployment: Option<Deployment>,
+    pub created_at: Timestamp,
+}
+
+const ENVIRONMENTS: &str =
+    "SELECT e.id, e.name, e.posture, e.stopped_at, e.created_at, e.deployment, d.revision_id, d.sets, d.created_at
+    FROM environments e LEFT JOIN deployments d ON d.environment_id = e.id AND d.number = e.deployment
+    WHERE e.workspace_id = $1";
+type EnvironmentColumns =
+    (String, String, Option<String>, Option<i64>, i64, i64, Option<String>, Option<String>, Option<i64>);
+
+const DEPLOYMENTS: &str = "SELECT number, revision_id, sets, created_at FROM deployments WHERE environment_id = $1";
+type DeploymentColumns = (i64, String, String, i64);
+
+fn environment(
+    (id, name, posture, stopped_at, created_at, number, revision, sets, deployed_at): EnvironmentColumns,
+) -> Result<EnvironmentRow> {
+    let deployment = revision
+        .zip(sets)
+        .zip(deployed_at)
+        .map(|((revision, sets), at)| deployment((number, revision, sets, at)))
+        .transpose()?;
+    let state = match (&deployment, stopped_at) {
+        (None, _) => State::NeverDeployed,
+        (_, None) => State::Deployed,
+        (_, Some(_)) => State::Stopped,
+    };
+    Ok(EnvironmentRow {
+        owner: Owner::new("environments", id, posture),
+        name,
+        state,
+        deployment,
+        created_at: timestamp(created_at),
+    })
+}
+
+fn deployment((number, revision, sets, created_at): DeploymentColumns) -> Result<Deployment> {
+    Ok(Deployment {
+        number: number as u64,
+        revision,
+        sets: serde_json::from_str(&sets).map_err(Error::internal)?,
+        created_at: timestamp(created_at),
+    })
 }
 
 impl Workspace<'_> {
@@ -28,66 +69,89 @@ impl Workspace<'_> {
             "INSERT INTO environments (id, workspace_id, name, deployment, created_at) VALUES ($1, $2, $3, 0, $4)",
         );
         self.write(query.bind(&id).bind(self.id).bind(name).bind(now_ms())).await?;
-        Ok(EnvironmentRow { id, name: name.to_owned(), deploys: 0, deployed: None })
+        self.environment(&id).await
     }
 
     pub async fn environment(&self, id: &str) -> Result<EnvironmentRow> {
-        let unknown = || Error::not_found("environment", id);
-        let query = sqlx::query_as(
-            "SELECT e.name, e.deployment, d.revision_id, d.scenario_set_id, d.scenario_version
-             FROM environments e LEFT JOIN deployments d ON d.environment_id = e.id AND d.number = e.deployment
-             WHERE e.id = $1 AND e.workspace_id = $2",
-        );
-        let query = query.bind(words::is_identifier(id).then_some(id).ok_or_else(unknown)?).bind(self.id);
-        let (name, deploys, revision, set_id, version): (String, i64, Option<String>, Option<String>, Option<String>) =
-            query.fetch_optional(&self.database.pool).await?.ok_or_else(unknown)?;
-        let scenarios = set_id.zip(version).map(|(set_id, version)| SetVersion { set_id, version });
-        Ok(EnvironmentRow {
-            id: id.to_owned(),
-            name,
-            deploys,
-            deployed: revision.map(|revision| Deployment { revision, scenarios }),
-        })
+        let query =
+            sqlx::query_as(AssertSqlSafe(format!("{ENVIRONMENTS} AND e.id = $2"))).bind(self.id).bind(lookup(id));
+        environment(
+            query.fetch_optional(&self.database.pool).await?.ok_or_else(|| Error::not_found("environment", id))?,
+        )
     }
 
-    pub async fn add_revision(&self, environment: &EnvironmentRow, id: &str, upload: &Upload) -> Result<()> {
-        let query = sqlx::query(
-            "INSERT INTO revisions (environment_id, id, files, created_at) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING",
-        );
-        self.write(query.bind(&environment.id).bind(id).bind(encode_files(upload)).bind(now_ms())).await
+    pub async fn environments(&self, paging: &Paging) -> Result<Page<EnvironmentRow>> {
+        let page = self
+            .page(
+                ENVIRONMENTS,
+                &[self.id],
+                ["e.created_at", "e.id"],
+                |row: &EnvironmentColumns| (row.4, &row.0),
+                paging,
+            )
+            .await?;
+        page.try_map(environment)
     }
 
-    pub async fn revision(&self, env_id: &str, id: &str) -> Result<Upload> {
-        let unknown = || Error::not_found("revision", id);
-        let query = sqlx::query_scalar(
-            "SELECT r.files FROM revisions r JOIN environments e ON e.id = r.environment_id
-             WHERE r.id = $1 AND e.id = $2 AND e.workspace_id = $3",
-        );
-        let query = query.bind(words::is_identifier(id).then_some(id).ok_or_else(unknown)?).bind(env_id).bind(self.id);
-        let files: String = query.fetch_optional(&self.database.pool).await?.ok_or_else(unknown)?;
-        decode_files(&files)
+    pub async fn deployments(&self, of: &Owner, paging: &Paging) -> Result<Page<Deployment>> {
+        let page = self
+            .page(DEPLOYMENTS, &[&of.id], ["number", "revision_id"], |row: &DeploymentColumns| (row.0, &row.1), paging)
+            .await?;
+        page.try_map(deployment)
     }
 
-    /// The revision and its scenarios take effect together, or not at all.
-    pub async fn deploy(&self, environment: &EnvironmentRow, deployment: &Deployment, token_id: &str) -> Result<()> {
+    /// The one numbered `number`, or else the latest that differs from `current`.
+    pub async fn earlier_deployment(
+        &self,
+        of: &Owner,
+        number: Option<u64>,
+        current: &Deployment,
+    ) -> Result<Option<Deployment>> {
+        let query = match number {
+            Some(number) => {
+                sqlx::query_as(AssertSqlSafe(format!("{DEPLOYMENTS} AND number = $2"))).bind(&of.id).bind(number as i64)
+            }
+            None => sqlx::query_as(AssertSqlSafe(format!(
+                "{DEPLOYMENTS} AND (revision_id <> $2 OR sets <> $3) ORDER BY number DESC LIMIT 1"
+            )))
+            .bind(&of.id)
+            .bind(&current.revision)
+            .bind(Json::of(&current.sets).text().to_owned()),
+        };
+        query.fetch_optional(&self.database.pool).await?.map(deployment).transpose()
+    }
+
+    /// The revision and its sets take effect together, or not at all.
+    pub async fn deploy(&self, of: &Owner, new: &NewDeployment, token_id: &str) -> Result<()> {
         let mut writing = self.database.write().await?;
         let next = sqlx::query_scalar(
-            "UPDATE environments SET deployment = deployment + 1 WHERE id = $1 RETURNING deployment",
+            "UPDATE environments SET deployment = deployment + 1, stopped_at = NULL WHERE id = $1 RETURNING deployment",
         );
-        let number: i64 = next.bind(&environment.id).fetch_one(writing.connection()).await?;
-        sqlx::query(
-            "INSERT INTO deployments (environment_id, number, revision_id, scenario_set_id, scenario_version, token_id, created_at)
-             VALUES ($1, $2, $3, $4, $5, $6, $7)",
-        )
-        .bind(&environment.id)
-        .bind(number)
-        .bind(&deployment.revision)
-        .bind(deployment.scenarios.as_ref().map(|scenarios| scenarios.set_id.as_str()))
-        .bind(deployment.scenarios.as_ref().map(|scenarios| scenarios.version.as_str()))
-        .bind(token_id)
-        .bind(now_ms())
-        .execute(writing.connection())
-        .await?;
+        let number: i64 = next
+            .bind(&of.id)
+            .fetch_all(writing.connection())
+            .await?
+            .pop()
+            .ok_or_else(|| Error::not_found("environment", &of.id))?;
+        if new.replaces.is_some_and(|replaces| replaces != number as u64 - 1) {
+            return Err(Code::Stale
+                .because("someone else deployed this environment a moment ago")
+                .hint("try again, to see what they changed"));
+        }
+        let insert = sqlx::query(
+            "INSERT INTO deployments (environment_id, number, revision_id, sets, token_id, created_at) VALUES ($1, $2, $3, $4, $5, $6)",
+        );
+        let insert = insert.bind(&of.id).bind(number).bind(&new.revision).bind(Json::of(&new.sets).text().to_owned());
+        insert.bind(token_id).bind(now_ms()).execute(writing.connection()).await?;
         Ok(writing.commit().await?)
+    }
+
+    pub async fn set_stopped(&self, of: &Owner, stopped: bool) -> Result<()> {
+        self.write(
+            sqlx::query("UPDATE environments SET stopped_at = $1 WHERE id = $2")
+                .bind(stopped.then(now_ms))
+                .bind(&of.id),
+        )
+        .await
     }
 }

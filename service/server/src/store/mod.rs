@@ -1,25 +1,24 @@
 //! What is kept in SQL. All that belongs to a tenant is reached through a [`Workspace`],
-//! whose every query names it.
+//! whose every query names it, or starts from a row that was found in it.
 
 mod chunks;
 mod database;
 mod environments;
+mod paging;
 mod sets;
+mod versions;
 mod workspaces;
 
-use mockyard_spec::{json::Json, wire::Upload};
 use sqlx::{Any, any::AnyArguments, query::Query};
 
 pub use self::{
     database::{Database, Writing},
     environments::EnvironmentRow,
-    sets::SetKind,
+    paging::Paging,
+    versions::Owner,
     workspaces::{Token, TokenLookup},
 };
-use crate::{
-    auth::Actor,
-    error::{Error, Result},
-};
+use crate::{auth::Actor, error::Result};
 
 pub struct Store {
     database: Database,
@@ -54,10 +53,11 @@ impl Workspace<'_> {
     }
 }
 
-fn encode_files(upload: &Upload) -> String {
-    Json::of(&upload.files).text().to_owned()
+/// What to look an id up as. One that cannot be an id finds nothing; PostgreSQL would refuse a NUL in it.
+fn lookup(id: &str) -> &str {
+    if mockyard_spec::words::is_identifier(id) { id } else { "" }
 }
 
-fn decode_files(files: &str) -> Result<Upload> {
-    Ok(Upload { files: serde_json::from_str(files).map_err(Error::internal)? })
+fn timestamp(milliseconds: i64) -> jiff::Timestamp {
+    jiff::Timestamp::from_millisecond(milliseconds).unwrap_or_default()
 }

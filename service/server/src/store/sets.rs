@@ -1,56 +1,38 @@
-//! Sets of files stored by id, each with immutable versions.
+//! Scenario sets, eval sets, corpora, traces and documents: one store, with a kind.
 
 use mockyard_spec::{
-    wire::{SetVersion, Upload},
-    words,
+    api::{Item, Page},
+    sets::SetKind,
 };
 
-use super::{Workspace, decode_files, encode_files};
+use super::{Owner, Paging, Workspace, lookup, timestamp};
 use crate::{
     error::{Error, Result},
     now_ms, random_id,
 };
 
-#[derive(Clone, Copy)]
-pub struct SetKind {
-    name: &'static str,
-    id_prefix: &'static str,
-}
-
-impl SetKind {
-    pub const SCENARIOS: Self = Self { name: "scenario set", id_prefix: "scn" };
-}
-
 impl Workspace<'_> {
-    pub async fn create_set(&self, kind: SetKind) -> Result<String> {
-        let id = random_id(kind.id_prefix, 16);
+    pub async fn create_set(&self, kind: SetKind) -> Result<Item> {
+        let (id, now) = (random_id(kind.key().split('_').next().unwrap_or_default(), 16), now_ms());
         let query = sqlx::query("INSERT INTO sets (id, workspace_id, kind, created_at) VALUES ($1, $2, $3, $4)");
-        self.write(query.bind(&id).bind(self.id).bind(kind.name).bind(now_ms())).await?;
-        Ok(id)
+        self.write(query.bind(&id).bind(self.id).bind(kind.key()).bind(now)).await?;
+        Ok(Item { id, created_at: timestamp(now) })
     }
 
-    pub async fn add_version(&self, kind: SetKind, version: &SetVersion, upload: &Upload) -> Result<()> {
-        self.require_set(kind, &version.set_id).await?;
-        let query = sqlx::query(
-            "INSERT INTO set_versions (set_id, id, files, created_at) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING",
-        );
-        self.write(query.bind(&version.set_id).bind(&version.version).bind(encode_files(upload)).bind(now_ms())).await
-    }
-
-    pub async fn version(&self, kind: SetKind, SetVersion { set_id, version }: &SetVersion) -> Result<Upload> {
-        self.require_set(kind, set_id).await?;
-        let unknown = || Error::not_found("version", version);
-        let query = sqlx::query_scalar("SELECT files FROM set_versions WHERE set_id = $1 AND id = $2").bind(set_id);
-        let query = query.bind(words::is_identifier(version).then_some(version).ok_or_else(unknown)?);
-        let files: String = query.fetch_optional(&self.database.pool).await?.ok_or_else(unknown)?;
-        decode_files(&files)
-    }
-
-    async fn require_set(&self, kind: SetKind, id: &str) -> Result<()> {
-        let unknown = || Error::not_found(kind.name, id);
-        let query = sqlx::query("SELECT id FROM sets WHERE id = $1 AND workspace_id = $2 AND kind = $3");
+    pub async fn set(&self, kind: SetKind, id: &str) -> Result<(Owner, Item)> {
         let query =
-            query.bind(words::is_identifier(id).then_some(id).ok_or_else(unknown)?).bind(self.id).bind(kind.name);
-        query.fetch_optional(&self.database.pool).await?.map(drop).ok_or_else(unknown)
+            sqlx::query_as("SELECT posture, created_at FROM sets WHERE id = $1 AND workspace_id = $2 AND kind = $3");
+        let row = query.bind(lookup(id)).bind(self.id).bind(kind.key()).fetch_optional(&self.database.pool).await?;
+        let (posture, created_at) = row.ok_or_else(|| Error::not_found(&kind.to_string(), id))?;
+        Ok((Owner::new("sets", id.to_owned(), posture), Item { id: id.to_owned(), created_at: timestamp(created_at) }))
+    }
+
+    pub async fn sets(&self, kind: SetKind, paging: &Paging) -> Result<Page<Item>> {
+        self.page_of_items(
+            "SELECT id, created_at FROM sets WHERE workspace_id = $1 AND kind = $2",
+            &[self.id, &kind.key()],
+            paging,
+        )
+        .await
     }
 }

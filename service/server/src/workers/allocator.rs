@@ -23,6 +23,10 @@ pub fn cap(bytes: Option<usize>) {
     IS_CAPPED.store(bytes.is_some(), Relaxed);
 }
 
+pub fn set_counting(is_counting: bool) {
+    IS_CAPPED.store(is_counting, Relaxed);
+}
+
 pub fn raise_cap(bytes: usize) {
     count(-(bytes as isize));
 }

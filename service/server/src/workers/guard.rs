@@ -25,20 +25,25 @@ const TICK: Duration = Duration::from_millis(10);
 const SLOW: Duration = Duration::from_millis(20);
 /// The interpreter stops itself when overdue, and names the line. One built-in's long loop cannot.
 const GRACE: Duration = Duration::from_millis(100);
-/// What each byte of records adds to the limits.
-const NANOS_PER_BYTE: u64 = 100;
-const MEMORY_PER_BYTE: usize = 24;
+/// What each scanned record adds to the limits.
+const NANOS_PER_RECORD: u64 = 3_000;
+const MEMORY_PER_RECORD: usize = 1_024;
 
 /// Counts the times that limits were set and lifted, so it is odd while they hold.
 static LIMITED: AtomicU64 = AtomicU64::new(0);
 static EXTRA_NANOS: AtomicU64 = AtomicU64::new(0);
+static IS_LOADING: AtomicBool = AtomicBool::new(false);
 static IS_OVERDUE: AtomicBool = AtomicBool::new(false);
 
 pub const METER: Meter = Meter {
     is_overdue: || IS_OVERDUE.load(Relaxed),
-    allow: |bytes| {
-        EXTRA_NANOS.fetch_add(bytes as u64 * NANOS_PER_BYTE, Relaxed);
-        allocator::raise_cap(bytes * MEMORY_PER_BYTE);
+    set_loading: |is_loading| {
+        IS_LOADING.store(is_loading, Relaxed);
+        allocator::set_counting(!is_loading);
+    },
+    allow: |records| {
+        EXTRA_NANOS.fetch_add(records as u64 * NANOS_PER_RECORD, Relaxed);
+        allocator::raise_cap(records * MEMORY_PER_RECORD);
     },
 };
 
@@ -113,6 +118,7 @@ impl Stopwatch {
 /// Returns when the server has gone.
 pub fn watch(outbox: &Mutex<Outbox>) -> io::Result<()> {
     let (mut job, mut limited) = (Stopwatch::default(), Stopwatch::default());
+    let mut last_tick = Duration::ZERO;
     loop {
         std::thread::sleep(TICK);
         let now = Duration::try_from(clock_gettime(ClockId::ProcessCPUTime)).unwrap_or_default();
@@ -122,6 +128,10 @@ pub fn watch(outbox: &Mutex<Outbox>) -> io::Result<()> {
         }
         outbox.flush()?;
 
+        let tick = now - std::mem::replace(&mut last_tick, now);
+        if IS_LOADING.load(Relaxed) {
+            limited.since += tick;
+        }
         let phase = LIMITED.load(Relaxed);
         let (used, allowed) =
             (limited.read(phase, now), limits::HANDLER_CPU + Duration::from_nanos(EXTRA_NANOS.load(Relaxed)));

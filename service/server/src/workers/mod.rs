@@ -13,6 +13,7 @@ mod worker;
 use std::sync::Arc;
 
 use mockyard_engine::{
+    corpus::Library,
     session::Session,
     star::{HandlerBug, Handlers},
     transaction::{Circumstances, Outcome},
@@ -23,12 +24,12 @@ pub use self::{allocator::Allocator, worker::run as run_worker};
 use self::{
     link::{Delivery, Link},
     pool::Pool,
-    protocol::{CallJob, Job, Reply, Request},
+    protocol::{CallJob, CorpusFile, Job, Reply, Request},
 };
 pub(crate) use self::{mirror::Mirror, quarantine::Quarantine};
 use crate::{
     error::{Error, Result},
-    revisions::Loaded,
+    revisions::{Indexed, Loaded},
 };
 
 /// The argument that makes the binary a worker.
@@ -42,6 +43,7 @@ pub(crate) struct Workers {
 pub(crate) struct HandlerCall<'a> {
     pub workspace_id: &'a str,
     pub loaded: &'a Loaded,
+    pub corpus: Option<&'a Indexed>,
     pub session: &'a Session,
     pub function: &'a str,
     pub args: &'a Json,
@@ -63,13 +65,18 @@ impl Workers {
         let turn = call.loaded.quarantine.turn(call.function).await;
         let preferred = mirror.worker();
         let job = |link: &Link, is_retry: bool| {
-            Job::Call(CallJob {
+            Job::Call(Box::new(CallJob {
                 pack_path: call.loaded.pack_path.to_path_buf(),
+                corpus: match (call.corpus, &call.session.library) {
+                    (Some(indexed), _) => CorpusFile::At(indexed.path.to_path_buf()),
+                    (None, Library::Deleted) => CorpusFile::Deleted,
+                    (None, _) => CorpusFile::None,
+                },
                 world: mirror.update(link.id, call.session, is_retry),
                 function: call.function.to_owned(),
                 args: call.args.clone(),
                 circumstances: call.circumstances.clone(),
-            })
+            }))
         };
         let reply =
             self.run(call.workspace_id, preferred, turn.is_some(), job).await.inspect_err(|_| mirror.forget())?;

@@ -27,16 +27,24 @@ pub enum Request {
 #[derive(Serialize, Deserialize)]
 pub enum Job {
     Inspect { source: String },
-    Call(CallJob),
+    Call(Box<CallJob>),
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct CallJob {
     pub pack_path: PathBuf,
+    pub corpus: CorpusFile,
     pub world: WorldUpdate,
     pub function: String,
     pub args: Json,
     pub circumstances: Circumstances,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum CorpusFile {
+    None,
+    Deleted,
+    At(PathBuf),
 }
 
 /// Brings the worker's copy of a session's world up to date.

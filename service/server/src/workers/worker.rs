@@ -8,6 +8,7 @@ use std::{
 };
 
 use mockyard_engine::{
+    corpus::{Corpus, Library},
     pack::Pack,
     star::{self, HandlerBug, Program},
     transaction::Transaction,
@@ -19,11 +20,12 @@ use rustix::process::{Resource, Rlimit, setrlimit};
 
 use super::{
     guard::{self, METER, Outbox},
-    protocol::{CallJob, Job, LENGTH_BYTES, Reply, Request},
+    protocol::{CallJob, CorpusFile, Job, LENGTH_BYTES, Reply, Request},
 };
 use crate::{revisions::Weighed, scratch};
 
 const PROGRAMS: usize = 16;
+const CORPORA: usize = 4;
 /// Of JSON text; parsed, it takes several times as much.
 const FROZEN_BYTES: usize = 128 * MIB;
 const WORLD_BYTES: usize = 256 * MIB;
@@ -41,7 +43,11 @@ pub fn run() -> io::Result<()> {
     let outbox = || outbox.lock().expect("no panic holds it");
 
     let mut input = BufReader::with_capacity(256 * 1024, socket);
-    let mut worker = Worker { programs: Vec::new(), worlds: Cache::with_weighter(WORLD_BYTES as u64, Weighed) };
+    let mut worker = Worker {
+        programs: Vec::new(),
+        corpora: Cache::new(CORPORA),
+        worlds: Cache::with_weighter(WORLD_BYTES as u64, Weighed),
+    };
     let mut is_skipping = false;
     loop {
         // Replies go out together, once there is nothing more to answer.
@@ -63,7 +69,7 @@ pub fn run() -> io::Result<()> {
                 let reply = match job {
                     Job::Inspect { source } => Reply::Inspected(guard::limited(|| star::inspect(source, METER))),
                     Job::Call(call) => worker
-                        .call(call)
+                        .call(*call)
                         .unwrap_or_else(|error| Reply::Broken(format!("a worker cannot open a revision: {error}"))),
                 };
                 is_skipping = outbox().finish_job(&reply);
@@ -89,6 +95,7 @@ fn close_inherited_descriptors() -> io::Result<()> {
 struct Worker {
     /// The most recently used is last.
     programs: Vec<(PathBuf, Program)>,
+    corpora: Cache<PathBuf, Arc<Corpus>>,
     worlds: Cache<u64, (Mirrored, usize), Weighed>,
 }
 
@@ -101,6 +108,7 @@ struct Mirrored {
 impl Worker {
     fn call(&mut self, job: CallJob) -> io::Result<Reply> {
         let known = self.worlds.remove(&job.world.key).map(|(_, (mirrored, _))| mirrored);
+        let library = self.library(job.corpus)?;
         let program = match self.program(&job.pack_path)? {
             Ok(program) => program,
             Err(bug) => return Ok(Reply::Called(Err(bug))),
@@ -112,12 +120,31 @@ impl Worker {
         };
         world.apply(job.world.writes);
         let outcome = guard::limited(|| {
-            program.call(&job.function, &job.args, &context, Transaction::begin(&mut world, job.circumstances))
+            program.call(
+                &job.function,
+                &job.args,
+                &context,
+                Transaction::begin(&mut world, &library, job.circumstances),
+            )
         });
 
         let weight = (512 + world.weight() + context.text().len()).min(WORLD_BYTES / 2);
         self.worlds.insert(job.world.key, (Mirrored { version: job.world.version, world, context }, weight));
         Ok(Reply::Called(outcome))
+    }
+
+    fn library(&mut self, file: CorpusFile) -> io::Result<Library> {
+        let path = match file {
+            CorpusFile::None => return Ok(Library::Empty),
+            CorpusFile::Deleted => return Ok(Library::Deleted),
+            CorpusFile::At(path) => path,
+        };
+        let corpus = match self.corpora.get(&path) {
+            Some(corpus) => corpus.clone(),
+            None => postcard::from_bytes(&scratch::map(&path)?).map_err(io::Error::other)?,
+        };
+        self.corpora.insert(path, corpus.clone());
+        Ok(Library::Corpus(corpus))
     }
 
     fn program(&mut self, pack_path: &Path) -> io::Result<Result<&Program, HandlerBug>> {

@@ -81,7 +81,7 @@ pub struct ErrorCase {
     pub code: Option<String>,
 }
 
-/// How a tool is answered without code. Give one of the first seven keys.
+/// How a tool is answered without code. Give one of the first eight keys.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Behavior {
@@ -94,6 +94,8 @@ pub struct Behavior {
     pub create: Option<String>,
     pub update: Option<String>,
     pub delete: Option<String>,
+    /// Searches the corpus for the words of a text argument.
+    pub corpus: bool,
     /// Always returns this.
     #[serde(deserialize_with = "json::present")]
     pub result: Option<Value>,

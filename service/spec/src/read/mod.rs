@@ -6,7 +6,7 @@ mod yaml;
 use std::{cell::OnceCell, ops::Range};
 
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, value::RawValue};
 
 pub use self::typed::from_request;
 use crate::{
@@ -48,6 +48,14 @@ impl Source {
     /// Each line that holds something, for JSON Lines.
     pub fn lines(&self) -> impl Iterator<Item = Document<'_>> {
         self.text.split(['\n', '\r']).filter(|line| !line.trim().is_empty()).map(|line| self.part(line))
+    }
+
+    /// The values of a JSON Lines file, which may have been saved as one JSON list.
+    pub fn items(&self) -> Box<dyn Iterator<Item = Document<'_>> + '_> {
+        match self.whole().json::<Vec<&RawValue>>() {
+            Ok(items) => Box::new(items.into_iter().map(|item| self.part(item.get()))),
+            Err(_) => Box::new(self.lines()),
+        }
     }
 
     pub fn extension(&self) -> String {

@@ -64,7 +64,7 @@ impl Intake<'_, '_> {
                 let Listing(items) = source.whole().json()?;
                 items.into_iter().try_for_each(|(id, item)| self.json(id.as_deref(), &source.part(item.get())))
             }
-            "jsonl" | "ndjson" => source.lines().try_for_each(|line| self.json(None, &line)),
+            "jsonl" | "ndjson" => source.items().try_for_each(|line| self.json(None, &line)),
             "yaml" | "yml" => {
                 let document = source.whole();
                 self.yaml(document.yaml()?, &document.root())
@@ -75,7 +75,7 @@ impl Intake<'_, '_> {
     }
 
     fn json(&mut self, id: Option<&str>, document: &crate::read::Document) -> Result<(), Diagnostic> {
-        self.offer(id, document.json()?, Reading::Exact, |path, message| document.root().down(path).error(message))
+        self.offer(id, document.json()?, Reading::Exported, |path, message| document.root().down(path).error(message))
     }
 
     fn yaml(&mut self, records: Value, place: &Place) -> Result<(), Diagnostic> {

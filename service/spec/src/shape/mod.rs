@@ -25,6 +25,8 @@ use crate::{
 pub enum Reading {
     /// JSON says what type it means.
     Exact,
+    /// A JSON file may hold numbers and dates as text in any spelling, but a number there is never a string.
+    Exported,
     /// In YAML and CSV the declared type decides: `007` is text or a number as its field says.
     Typed(Conventions),
 }
@@ -142,8 +144,12 @@ fn conform(field: &Field, value: &mut Value, reading: Reading) -> Result<(), Pro
             }
         }
         scalar => {
-            if let Reading::Typed(conventions) = reading {
-                conventions.retype(field, scalar).map_err(Problem::new)?;
+            match reading {
+                Reading::Typed(conventions) => conventions.retype(field, scalar).map_err(Problem::new)?,
+                Reading::Exported if field.kind != Kind::String => {
+                    Conventions::PLAIN.retype(field, scalar).map_err(Problem::new)?
+                }
+                Reading::Exported | Reading::Exact => {}
             }
             if field.kind == Kind::Integer && scalar.is_f64() {
                 json::normalize(scalar)?;

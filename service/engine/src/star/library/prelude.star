@@ -5,6 +5,12 @@ def sum(items, start = 0):
         start = start + (int(item) if type(item) == "bool" else item)
     return start
 
+def next(items, *default):
+    return (items + list(default))[0]
+
+def print(*_values, **_options):
+    """A handler has no output, but a line left in from debugging should not stop it."""
+
 def divmod(a, b):
     return (py_floor_divide(a, b), py_percent(a, b))
 

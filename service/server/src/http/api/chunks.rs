@@ -1,5 +1,5 @@
 use axum::{Json, extract::State, http::StatusCode};
-use mockyard_spec::{limits, wire::Hashes};
+use mockyard_spec::{api::Hashes, limits};
 
 use crate::{
     auth::Actor,
@@ -33,4 +33,16 @@ pub async fn add(
     Limited(body): Limited<{ limits::CHUNK_BYTES }>,
 ) -> Result<StatusCode> {
     content::add(&service, &actor, &hash, &body).await.map(|()| StatusCode::NO_CONTENT)
+}
+
+/// A chunk's content.
+#[utoipa::path(
+    get,
+    path = "/chunks/{hash}",
+    operation_id = "get_chunk",
+    params(("hash" = String, Path)),
+    responses((status = 200, description = "The content", content_type = "application/octet-stream")),
+)]
+pub async fn get(State(service): State<App>, actor: Actor, Path(hash): Path<String>) -> Result<Vec<u8>> {
+    content::get(&service, &actor, &hash).await
 }

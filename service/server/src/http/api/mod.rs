@@ -2,10 +2,10 @@
 
 mod chunks;
 mod environments;
-mod scenario_sets;
+mod sets;
 
-use axum::{Json, Router, routing::get};
-use mockyard_spec::wire::ErrorReply;
+use axum::{Extension, Json, Router, routing::get};
+use mockyard_spec::{sets::SetKind, wire::ErrorReply};
 use utoipa::{
     Modify, OpenApi,
     openapi::{
@@ -19,7 +19,7 @@ use super::App;
 
 #[derive(OpenApi)]
 #[openapi(
-    info(title = "Mockyard", description = "Uploads and deploys mock environments."),
+    info(title = "Mockyard", description = "Environments, and the sets that are deployed with them."),
     components(schemas(ErrorReply))
 )]
 struct Document;
@@ -27,17 +27,36 @@ struct Document;
 pub fn router() -> Router<App> {
     let routes = OpenApiRouter::new()
         .routes(routes!(chunks::missing))
-        .routes(routes!(chunks::add))
-        .routes(routes!(environments::create))
-        .routes(routes!(environments::get))
-        .routes(routes!(environments::add_revision))
-        .routes(routes!(environments::deploy))
-        .routes(routes!(scenario_sets::create))
-        .routes(routes!(scenario_sets::add_version));
+        .routes(routes!(chunks::get, chunks::add))
+        .routes(routes!(environments::list, environments::create))
+        .routes(routes!(environments::get, environments::delete))
+        .routes(routes!(environments::stop))
+        .routes(routes!(environments::redeploy))
+        .routes(routes!(environments::roll_back))
+        .routes(routes!(environments::history, environments::deploy))
+        .routes(routes!(environments::revisions, environments::add_revision))
+        .routes(routes!(environments::revision))
+        .routes(routes!(sets::search));
+    let routes = SetKind::ALL
+        .into_iter()
+        .fold(routes, |routes, kind| routes.nest(&format!("/{}", kind.collection()), set_routes(kind)));
     let (router, mut document) =
         OpenApiRouter::with_openapi(Document::openapi()).nest("/api/v1", routes).split_for_parts();
     TokensAndErrors.modify(&mut document);
     router.route("/api/v1/openapi.json", get(async move || Json(document.clone())))
+}
+
+fn set_routes(kind: SetKind) -> OpenApiRouter<App> {
+    let mut routes = OpenApiRouter::new()
+        .routes(routes!(sets::list, sets::create))
+        .routes(routes!(sets::get, sets::delete))
+        .routes(routes!(sets::versions, sets::add_version))
+        .routes(routes!(sets::version))
+        .layer(Extension(kind));
+    for operation in operations(routes.get_openapi_mut()) {
+        operation.operation_id = operation.operation_id.take().map(|action| format!("{}_{action}", kind.key()));
+    }
+    routes
 }
 
 /// Says of every operation that it needs a token, and how it refuses.
@@ -53,11 +72,18 @@ impl Modify for TokensAndErrors {
             .description("An error")
             .content("application/json", Content::new(Some(Ref::from_schema_name("ErrorReply"))));
         let refusal = refusal.build();
-        for path in document.paths.paths.values_mut() {
-            for operation in [&mut path.get, &mut path.post, &mut path.put, &mut path.delete].into_iter().flatten() {
-                operation.security = Some(vec![openapi::SecurityRequirement::new("token", [""; 0])]);
-                operation.responses.responses.insert("default".to_owned(), refusal.clone().into());
-            }
+        for operation in operations(document) {
+            operation.security = Some(vec![openapi::SecurityRequirement::new("token", [""; 0])]);
+            operation.responses.responses.insert("default".to_owned(), refusal.clone().into());
         }
     }
+}
+
+fn operations(document: &mut openapi::OpenApi) -> impl Iterator<Item = &mut openapi::path::Operation> {
+    document
+        .paths
+        .paths
+        .values_mut()
+        .flat_map(|path| [&mut path.get, &mut path.post, &mut path.put, &mut path.delete])
+        .flatten()
 }

@@ -50,7 +50,7 @@ impl FromRequestParts<App> for Named {
                 limits::IDEMPOTENCY_KEY_BYTES
             )));
         }
-        Ok(Self(Call { id: rand::random(), tool, args: Value::Null, idempotency_key, observed: None }))
+        Ok(Self(Call { id: Call::id_from(rand::random()), tool, args: Value::Null, idempotency_key, observed: None }))
     }
 }
 

@@ -119,8 +119,13 @@ impl ServerHandler for Tools {
         if json::is_too_deep(&args) {
             return Err(ErrorData::invalid_params(format!("`arguments` {}", json::too_deep()), None));
         }
-        let call =
-            Call { id: rand::random(), tool: request.name.into_owned(), args, idempotency_key: None, observed: None };
+        let call = Call {
+            id: Call::id_from(rand::random()),
+            tool: request.name.into_owned(),
+            args,
+            idempotency_key: None,
+            observed: None,
+        };
         Ok(tool_result(exchange.settle(ops::calls::call(&self.0, exchange.target.clone(), call).await)?).into())
     }
 }

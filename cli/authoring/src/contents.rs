@@ -1,0 +1,40 @@
+//! What a folder holds, and its fingerprints.
+
+use std::collections::BTreeMap;
+
+use mockyard_spec::{
+    diagnostic::Diagnostic,
+    files::{self, Files},
+    sets::SetKind,
+};
+
+/// Paths are relative to the folder. A kind with no files is absent.
+#[derive(Clone, Default)]
+pub struct Contents {
+    pub revision: Files,
+    pub sets: BTreeMap<SetKind, Files>,
+    /// Warnings of files that were left out.
+    pub skipped: Vec<Diagnostic>,
+}
+
+impl Contents {
+    pub fn all_files(&self) -> impl Iterator<Item = (&String, &bytes::Bytes)> {
+        self.sets.values().chain([&self.revision]).flat_map(|files| &files.0)
+    }
+
+    /// One for each file that is in git. A folder that is not gets one as a whole, so that the manifest names no customer's file.
+    pub fn fingerprints(&self) -> BTreeMap<String, String> {
+        let in_git = self
+            .sets
+            .iter()
+            .filter(|(kind, _)| kind.folder().is_none())
+            .map(|(_, files)| files)
+            .chain([&self.revision]);
+        let each = in_git
+            .flat_map(|files| &files.0)
+            .map(|(path, content)| (path.clone(), files::chunk_hash(content)[..32].to_owned()));
+        let folders =
+            self.sets.iter().filter_map(|(kind, files)| Some((kind.folder()?.to_owned(), files.fingerprint())));
+        each.chain(folders).collect()
+    }
+}

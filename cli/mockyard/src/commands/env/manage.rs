@@ -1,0 +1,61 @@
+//! An environment's life on the service.
+
+use mockyard_spec::{
+    api::{Deployment, Environment, Page, Rollback},
+    sets::SetKind,
+};
+use reqwest::Method;
+use serde_json::json;
+
+use super::deployed_id;
+use crate::{client::Client, failure::Failure, output::Output};
+
+pub async fn delete(name: &str, remote: bool, output: &mut Output) -> Result<(), Failure> {
+    let folder = output.project()?.named(name)?;
+    let manifest = folder.manifest()?;
+    if let Some(env_id) = manifest.env_id.as_ref().filter(|_| remote) {
+        let client = Client::required()?;
+        let sets = SetKind::ALL.into_iter().filter_map(|kind| Some((kind.collection(), manifest.set_id(kind)?)));
+        client.send(client.request(Method::DELETE, &["api", "v1", "environments", env_id])).await?;
+        for (collection, id) in sets {
+            client.send_if_found(client.request(Method::DELETE, &["api", "v1", collection, id])).await?;
+        }
+    } else if let Some(env_id) = &manifest.env_id {
+        output.note(format_args!("The service still has it; `mockyard env pull {env_id}` brings the folder back."));
+    }
+    if folder.project.active()?.is_some_and(|active| active.name() == name) {
+        folder.project.activate(None, None)?;
+    }
+    folder.delete()?;
+    output.result(&json!({ "name": name, "env_id": manifest.env_id, "remote": remote }), &format!("Deleted `{name}`."));
+    Ok(())
+}
+
+pub async fn history(output: &mut Output) -> Result<(), Failure> {
+    let env_id = deployed_id(&output.folder()?)?;
+    let page: Page<Deployment> =
+        Client::required()?.get(&["api", "v1", "environments", &env_id, "deployments"]).await?;
+    let line = |deployed: &Deployment| {
+        let sets: String = deployed.sets.iter().map(|(kind, set)| format!("  {kind} {:.8}", set.version)).collect();
+        format!("{:4}  {:.0}  revision {:.8}{sets}", deployed.number, deployed.created_at, deployed.revision)
+    };
+    output.result(&page, &page.items.iter().map(line).collect::<Vec<_>>().join("\n"));
+    Ok(())
+}
+
+pub async fn roll_back(to: Option<u64>, output: &mut Output) -> Result<(), Failure> {
+    let env_id = deployed_id(&output.folder()?)?;
+    let environment: Environment =
+        Client::required()?.post(&["api", "v1", "environments", &env_id, "rollback"], &Rollback { to }).await?;
+    let revision = environment.deployment.as_ref().map_or("", |deployed| &deployed.revision);
+    output.result(&environment, &format!("Rolled back to revision {revision}. `mockyard env pull` gets its files."));
+    Ok(())
+}
+
+pub async fn stop(output: &mut Output) -> Result<(), Failure> {
+    let env_id = deployed_id(&output.folder()?)?;
+    let environment: Environment =
+        Client::required()?.post(&["api", "v1", "environments", &env_id, "stop"], &()).await?;
+    output.result(&environment, &format!("Stopped {}", environment.url));
+    Ok(())
+}

@@ -1,0 +1,65 @@
+use mockyard_spec::api::{Environment, State};
+use serde_json::json;
+
+use super::{deployed_id, missing_sets};
+use crate::{
+    client::Client,
+    failure::{Exit, Failure},
+    output::Output,
+    publish,
+};
+
+pub async fn run(name: &str, strict: bool, output: &mut Output) -> Result<(), Failure> {
+    let folder = output.project()?.named(name)?;
+    output.enter(&folder);
+    let (env_id, baseline, mut warnings) = (deployed_id(&folder)?, folder.baseline()?, Vec::new());
+    let mut warn = |warning: String| {
+        output.note(format_args!("warning: {warning}"));
+        warnings.push(warning);
+    };
+
+    let drifted = baseline.drift(&folder.read()?.fingerprints());
+    drifted.iter().for_each(|file| {
+        warn(format!(
+            "{file} changed since this environment was deployed, so its mock, scenarios and evals may be stale"
+        ))
+    });
+    if strict && !drifted.is_empty() {
+        let message = format!("`{name}` has drifted ({}), so it was not switched to", drifted.join(", "));
+        return Err(Failure::new(Exit::FellShort, "drifted", message)
+            .hint(format!("run `mockyard deploy --env {name}`, or undo the changes")));
+    }
+
+    let client = Client::required()?;
+    let mut environment = publish::environment(&client, &env_id).await.map_err(|failure| match failure.is("not_found") {
+        true => failure.hint(format!("its definition no longer exists, or is another workspace's; `mockyard deploy --new --env {name}` builds a replacement")),
+        false => failure,
+    })?;
+    if environment.state != State::Deployed {
+        environment = client.post::<Environment>(&["api", "v1", "environments", &env_id, "redeploy"], &()).await?;
+    }
+    let newer = environment
+        .deployment
+        .as_ref()
+        .map(|deployed| publish::differences(&baseline.manifest, deployed))
+        .unwrap_or_default();
+    if !newer.is_empty() {
+        warn(format!(
+            "someone has deployed {} since this copy was made, and that newer deploy stays in force; `git pull` or `mockyard env pull` gets its files",
+            newer.join(" and ")
+        ));
+    }
+
+    let missing = missing_sets(&client, &baseline.manifest).await?;
+    missing.iter().for_each(|kind| {
+        warn(format!(
+            "its {kind} was deleted on the service; `mockyard deploy` uploads it again from a folder that has it"
+        ))
+    });
+
+    folder.project.activate(Some(name), Some((&env_id, &environment.url)))?;
+    let revision = environment.deployment.map(|deployed| deployed.revision);
+    let document = json!({ "name": name, "env_id": env_id, "url": environment.url, "revision": revision, "drifted": drifted, "missing": missing, "warnings": warnings });
+    output.result(&document, &format!("`{name}` is active, at {}", environment.url));
+    Ok(())
+}

@@ -1,0 +1,283 @@
+//! Deploying a folder: decide what must go, prepare it, send it, and record what was deployed.
+
+mod consent;
+mod outgoing;
+mod stale;
+pub mod transfer;
+
+use std::collections::BTreeMap;
+
+use mockyard_authoring::{Baseline, Contents, Folder, Synced};
+use mockyard_server::Checked;
+use mockyard_spec::{
+    api::{Environment, Item, NewDeployment, NewEnvironment, Upload, UploadedRevision},
+    config::Config,
+    files::{self, Files},
+    manifest::Manifest,
+    sets::{SetKind, SetVersion, SetVersions},
+    wire::ToolReport,
+    words,
+};
+
+pub use self::{outgoing::Outgoing, stale::differences};
+use crate::{client::Client, failure::Failure, output::Output};
+
+#[derive(Clone, Copy, Default)]
+pub struct Choices {
+    /// Make a new environment, whatever the manifest names.
+    pub new: bool,
+    /// Deploy over what someone else has deployed meanwhile.
+    pub force: bool,
+    /// For the embedded backend: nothing leaves the machine, so nothing is asked, audited or shown.
+    pub is_local: bool,
+    /// For the embedded backend: the files were pulled already scrubbed.
+    pub is_scrubbed: bool,
+}
+
+/// A deploy, worked out and ready to send.
+pub struct Plan<'a> {
+    folder: &'a Folder,
+    choices: Choices,
+    baseline: Baseline,
+    fingerprints: BTreeMap<String, String>,
+    name: String,
+    environment: Option<Environment>,
+    /// The sets on the service that this deploy may keep or add to.
+    stored: SetVersions,
+    pub outgoing: Outgoing,
+    pub tools: Vec<ToolReport>,
+}
+
+pub struct Deployed {
+    pub environment: Environment,
+    pub baseline: Baseline,
+}
+
+/// The environment that a manifest names.
+pub async fn environment(client: &Client, env_id: &str) -> Result<Environment, Failure> {
+    client.get(&["api", "v1", "environments", env_id]).await.map_err(|failure| match failure.is("not_found") {
+        true => failure.hint(format!(
+            "it was deleted, or is another workspace's; `mockyard deploy --new` builds a replacement and rewrites {}",
+            files::MANIFEST
+        )),
+        false => failure,
+    })
+}
+
+/// Those of `sets` that have not been deleted.
+pub async fn surviving(
+    client: &Client,
+    sets: impl IntoIterator<Item = (SetKind, SetVersion)>,
+) -> Result<SetVersions, Failure> {
+    let look = async |(kind, set): (SetKind, SetVersion)| {
+        Ok::<_, Failure>(
+            client.find::<Item>(&["api", "v1", kind.collection(), &set.set_id]).await?.map(|_| (kind, set)),
+        )
+    };
+    Ok(futures_util::future::try_join_all(sets.into_iter().map(look)).await?.into_iter().flatten().collect())
+}
+
+pub async fn check(contents: &Contents) -> Result<(Config, Vec<ToolReport>, Checked), Failure> {
+    let mut checked = mockyard_server::check(contents.revision.clone(), &contents.sets).await?;
+    match checked.revision.take().filter(|_| !checked.diagnostics.iter().any(|found| found.is_error())) {
+        Some(revision) => {
+            let tools = revision.report();
+            Ok((revision.config, tools, checked))
+        }
+        None => Err(Failure::invalid_files(checked.diagnostics)),
+    }
+}
+
+impl<'a> Plan<'a> {
+    /// Sends nothing of the folder's. With no `client`, it plans a first deploy.
+    pub async fn make(
+        client: Option<&Client>,
+        folder: &'a Folder,
+        baseline: Baseline,
+        choices: Choices,
+        output: &Output,
+    ) -> Result<Self, Failure> {
+        let mut contents = folder.read()?;
+        let (config, tools, checked) = check(&contents).await?;
+        if !choices.is_local {
+            output.diagnostics(&[&checked.diagnostics[..], &contents.skipped].concat());
+        }
+        let named = match client.zip(baseline.manifest.env_id.as_deref()) {
+            Some((client, env_id)) if choices.new => client.find(&["api", "v1", "environments", env_id]).await?,
+            Some((client, env_id)) => Some(environment(client, env_id).await?),
+            None => None,
+        };
+        let environment = named.clone().filter(|_| !choices.new);
+        let deployed = environment.as_ref().and_then(|environment| environment.deployment.as_ref());
+        // A new environment takes over the content folders that this clone may not have.
+        let inherited = SetKind::ALL
+            .into_iter()
+            .filter(|kind| kind.folder().is_some())
+            .filter_map(|kind| Some((kind, baseline.manifest.set(kind)?)));
+        let wanted = deployed.map_or_else(|| inherited.collect(), |deployed| deployed.sets.clone());
+        let mut stored = match client {
+            Some(client) => surviving(client, wanted.clone()).await?,
+            None => SetVersions::new(),
+        };
+
+        let mut fingerprints = contents.fingerprints();
+        let must_send = |kind: &SetKind, stored: &SetVersions, fingerprints: &_| {
+            !stored.contains_key(kind) || !baseline.is_unedited(*kind, fingerprints)
+        };
+        let private: Vec<SetKind> = contents
+            .sets
+            .keys()
+            .filter(|kind| kind.folder().is_some() && must_send(kind, &stored, &fingerprints))
+            .copied()
+            .collect();
+        let anonymize = match config.anonymize {
+            Some(answer) => answer && !choices.is_scrubbed,
+            None if choices.is_local => false,
+            None => match consent::ask(&config, environment.as_ref(), &private, output)? {
+                Some(answer) => {
+                    folder.record_anonymize(answer)?;
+                    contents = folder.read()?;
+                    fingerprints = contents.fingerprints();
+                    answer
+                }
+                None => false,
+            },
+        };
+        let key = consent::key(&folder.project, anonymize, environment.as_ref())?;
+        let posture = key.as_ref().map(|key| key.posture()).unwrap_or_default();
+        if deployed.is_none()
+            && let Some(client) = client
+        {
+            for (kind, set) in stored.clone() {
+                if transfer::stored_upload(client, kind, &set).await?.posture != posture {
+                    stored.remove(&kind);
+                }
+            }
+        }
+        for kind in wanted.keys().filter(|kind| {
+            kind.folder().is_some()
+                && client.is_some()
+                && !stored.contains_key(kind)
+                && !contents.sets.contains_key(kind)
+        }) {
+            output.note(format_args!("warning: this deploy has no {kind}: the stored one is deleted or of another posture, and there is no {} here", kind.folder().unwrap_or_default()));
+        }
+
+        contents.sets.retain(|kind, _| kind.folder().is_none() || must_send(kind, &stored, &fingerprints));
+        let is_as_deployed = deployed.is_some_and(|deployed| differences(&baseline.manifest, deployed).is_empty())
+            && baseline.drift(&fingerprints).is_empty()
+            && contents.sets.keys().all(|kind| stored.contains_key(kind));
+        let outgoing = match deployed.filter(|_| is_as_deployed) {
+            Some(deployed) => Outgoing::nothing(deployed.revision.clone(), stored.clone(), posture),
+            None => {
+                let source = client.zip(named.as_ref()).filter(|_| baseline.manifest.pulled_scrubbed);
+                Outgoing::prepare(&folder.project, contents, key.as_ref(), source, output)
+                    .await?
+                    .less_what_is(deployed, &stored)
+            }
+        };
+        if let Some(deployed) = deployed.filter(|_| !choices.force) {
+            stale::refuse_to_overwrite(&baseline, deployed, &outgoing)?;
+        }
+        let name = [folder.name(), config.project.as_deref().unwrap_or_default()]
+            .into_iter()
+            .find(|name| !name.is_empty())
+            .unwrap_or_default();
+        let name = words::clip(&name.replace(char::is_control, " "), 100);
+        Ok(Self { folder, choices, baseline, fingerprints, name, environment, stored, outgoing, tools })
+    }
+
+    /// The environment, if it is running with all of this already.
+    pub fn already_deployed(&self) -> Option<&Environment> {
+        let is_same = |deployed: &mockyard_spec::api::Deployment| {
+            deployed.revision == self.outgoing.revision && deployed.sets == self.outgoing.kept
+        };
+        self.environment
+            .as_ref()
+            .filter(|environment| self.outgoing.is_empty() && environment.deployment.as_ref().is_some_and(is_same))
+    }
+
+    /// Until its last request succeeds, the environment serves what it served before.
+    pub async fn send(self, client: &Client, output: &Output) -> Result<Deployed, Failure> {
+        let environment: Environment = match &self.environment {
+            Some(environment) => environment.clone(),
+            None => client.post(&["api", "v1", "environments"], &NewEnvironment { name: self.name.clone() }).await?,
+        };
+        let (env_id, is_first) = (environment.env_id.as_str(), environment.deployment.is_none());
+        let send = async |what: &str, files: &Files| {
+            if !self.choices.is_local {
+                mockyard_authoring::audit::note(
+                    &self.folder.project,
+                    &client.service(),
+                    env_id,
+                    what,
+                    &self.outgoing.posture,
+                    files,
+                )?;
+            }
+            transfer::upload(
+                client,
+                what,
+                files,
+                &self.outgoing.posture,
+                Some(output).filter(|_| !self.choices.is_local),
+            )
+            .await
+        };
+        let add_version = async |kind: SetKind, upload: Upload| {
+            // A new environment gets sets of its own, so that deleting one environment's harms no other.
+            let set_id = match self.stored.get(&kind).filter(|_| !is_first) {
+                Some(set) => set.set_id.clone(),
+                None => client.post::<Item>(&["api", "v1", kind.collection()], &()).await?.id,
+            };
+            client.post::<SetVersion>(&["api", "v1", kind.collection(), &set_id, "versions"], &upload).await
+        };
+
+        if let Some(files) = &self.outgoing.revision_files {
+            client
+                .post::<UploadedRevision>(
+                    &["api", "v1", "environments", env_id, "revisions"],
+                    &send("revision", files).await?,
+                )
+                .await?;
+        }
+        let mut sets = self.outgoing.kept.clone();
+        for (kind, set) in sets.iter_mut().filter(|_| is_first) {
+            *set = add_version(*kind, transfer::stored_upload(client, *kind, set).await?).await?;
+        }
+        for (kind, files) in &self.outgoing.sets {
+            sets.insert(*kind, add_version(*kind, send(&kind.to_string(), files).await?).await?);
+        }
+        let replaces =
+            (!self.choices.force).then(|| environment.deployment.as_ref().map_or(0, |deployed| deployed.number));
+        let deployment = NewDeployment { revision: self.outgoing.revision.clone(), sets, replaces };
+        let environment = client.post(&["api", "v1", "environments", env_id, "deployments"], &deployment).await?;
+        Ok(Deployed { environment, baseline: self.after(env_id, deployment) })
+    }
+
+    fn after(&self, env_id: &str, NewDeployment { revision, sets, .. }: NewDeployment) -> Baseline {
+        let (before, mut fingerprints, mut synced) =
+            (&self.baseline.manifest, self.fingerprints.clone(), self.baseline.synced.clone());
+        for (kind, folder) in SetKind::ALL.into_iter().filter_map(|kind| Some((kind, kind.folder()?))) {
+            let (here, Some(version)) = (fingerprints.remove(folder), sets.get(&kind).map(|set| set.version.clone()))
+            else {
+                continue;
+            };
+            // The manifest describes the stored version, which a folder that was not sent may not be.
+            let unchanged =
+                before.fingerprints.get(folder).filter(|_| before.set(kind).is_some_and(|set| set.version == version));
+            let of_stored = if self.outgoing.prepared.contains(&kind) { here.clone() } else { unchanged.cloned() };
+            synced.extend(
+                here.filter(|here| of_stored.as_ref() == Some(here))
+                    .map(|fingerprint| (kind, Synced { fingerprint, version })),
+            );
+            fingerprints.extend(of_stored.map(|fingerprint| (folder.to_owned(), fingerprint)));
+        }
+        let manifest = Manifest {
+            fingerprints,
+            pulled_scrubbed: before.pulled_scrubbed,
+            ..Manifest::new(Some(env_id.to_owned()), Some(revision), &sets)
+        };
+        Baseline { manifest, synced }
+    }
+}

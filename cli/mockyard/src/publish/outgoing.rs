@@ -1,0 +1,116 @@
+//! The one place where a folder's files become what may leave the machine.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use mockyard_authoring::{
+    Contents, Project,
+    anonymize::{self, KEY_FILE, Key},
+    documents,
+};
+use mockyard_spec::{
+    api::{Deployment, Environment, Posture},
+    files::Files,
+    sets::{SetKind, SetVersions},
+};
+
+use super::transfer;
+use crate::{client::Client, failure::Failure, output::Output};
+
+/// Only [`Self::prepare`] fills one, and only one can be uploaded.
+pub struct Outgoing {
+    pub posture: Posture,
+    pub revision: String,
+    /// `None` if that revision is the deployed one.
+    pub(super) revision_files: Option<Files>,
+    /// In their stored form.
+    pub(super) sets: BTreeMap<SetKind, Files>,
+    /// Stored versions that stay.
+    pub(super) kept: SetVersions,
+    /// The kinds that the folder gave, whether or not they turned out to be new.
+    pub(super) prepared: BTreeSet<SetKind>,
+    /// How many values of each kind were replaced.
+    pub replaced: BTreeMap<String, u64>,
+}
+
+impl Outgoing {
+    pub(super) fn nothing(revision: String, kept: SetVersions, posture: Posture) -> Self {
+        let (sets, prepared, replaced) = Default::default();
+        Self { posture, revision, revision_files: None, sets, kept, prepared, replaced }
+    }
+
+    /// `source` is the environment that the files were pulled from, if they hold pseudonyms already.
+    pub(super) async fn prepare(
+        project: &Project,
+        mut contents: Contents,
+        key: Option<&Key>,
+        source: Option<(&Client, &Environment)>,
+        output: &Output,
+    ) -> Result<Self, Failure> {
+        if let Some(corpus) = contents.sets.get_mut(&SetKind::Corpus) {
+            *corpus = documents::texts(corpus)?;
+        }
+        let mut replaced = BTreeMap::new();
+        if let Some(key) = key {
+            let known = match source {
+                Some((client, environment)) => transfer::download(client, environment, |_| true).await?.0,
+                None => Contents::default(),
+            };
+            let known: Vec<String> =
+                known.all_files().map(|(path, text)| format!("{path}\n{}", String::from_utf8_lossy(text))).collect();
+            (contents, replaced) = anonymize::scrub(project, key, &contents, &known)?;
+            super::check(&contents)
+                .await
+                .map_err(|failure| failure.hint("these errors are in the anonymized copy, not in your files"))?;
+            if Key::read(project)?.is_none() {
+                key.save(project)?;
+                output.note(format_args!(
+                    "Wrote {}. Commit it: teammates need the same key.",
+                    project.path().join(KEY_FILE).display()
+                ));
+            }
+        }
+        if let Some(corpus) = contents.sets.get_mut(&SetKind::Corpus) {
+            *corpus = documents::to_stored(corpus);
+        }
+        Ok(Self {
+            posture: key.map(Key::posture).unwrap_or_default(),
+            revision: contents.revision.fingerprint(),
+            revision_files: Some(contents.revision),
+            prepared: contents.sets.keys().copied().collect(),
+            sets: contents.sets,
+            kept: SetVersions::new(),
+            replaced,
+        })
+    }
+
+    /// Leaves out what the service has. A content folder that is not here stays as it is stored.
+    pub(super) fn less_what_is(mut self, deployed: Option<&Deployment>, stored: &SetVersions) -> Self {
+        self.revision_files.take_if(|_| deployed.is_some_and(|deployed| deployed.revision == self.revision));
+        for (kind, set) in stored {
+            if self.sets.get(kind).map_or(kind.folder().is_some(), |files| files.fingerprint() == set.version) {
+                self.sets.remove(kind);
+                self.kept.insert(*kind, set.clone());
+            }
+        }
+        self
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.files().next().is_none()
+    }
+
+    /// Each file that would be sent, with what it is part of.
+    pub fn files(&self) -> impl Iterator<Item = (String, &String, &bytes::Bytes)> {
+        let groups = self
+            .revision_files
+            .iter()
+            .map(|files| ("revision".to_owned(), files))
+            .chain(self.sets.iter().map(|(kind, files)| (kind.key(), files)));
+        groups.flat_map(|(kind, files)| files.0.iter().map(move |(path, content)| (kind.clone(), path, content)))
+    }
+
+    /// The version of this kind that would be deployed.
+    pub(super) fn version(&self, kind: SetKind) -> Option<String> {
+        self.sets.get(&kind).map(Files::fingerprint).or_else(|| Some(self.kept.get(&kind)?.version.clone()))
+    }
+}

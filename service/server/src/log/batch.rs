@@ -1,0 +1,37 @@
+//! Commits that are waiting go to the store together, which costs it far less than one by one.
+
+use tokio::sync::{mpsc, oneshot};
+
+use super::Commit;
+use crate::error::{Error, Result};
+
+pub struct Batches(mpsc::Sender<(Commit, oneshot::Sender<bool>)>);
+
+impl Batches {
+    /// `write` says of each commit whether it landed.
+    pub fn start<F>(most: usize, write: impl Fn(Vec<Commit>) -> F + Send + 'static) -> Self
+    where
+        F: Future<Output = Result<Vec<bool>>> + Send,
+    {
+        let (commits, mut waiting) = mpsc::channel::<(Commit, oneshot::Sender<bool>)>(1_024);
+        tokio::spawn(async move {
+            let mut batch = Vec::new();
+            while waiting.recv_many(&mut batch, most).await > 0 {
+                // Replicas lock rows in one order, so that they do not deadlock.
+                batch.sort_unstable_by(|(left, _), (right, _)| left.key.as_str().cmp(right.key.as_str()));
+                let (commits, replies): (Vec<_>, Vec<_>) = batch.drain(..).unzip();
+                // After an error, which has been logged, the replies are dropped.
+                for (reply, landed) in replies.into_iter().zip(write(commits).await.unwrap_or_default()) {
+                    reply.send(landed).ok();
+                }
+            }
+        });
+        Self(commits)
+    }
+
+    pub async fn commit(&self, commit: Commit) -> Result<bool> {
+        let (reply, landed) = oneshot::channel();
+        self.0.send((commit, reply)).await.ok();
+        landed.await.map_err(|_| Error::unavailable("the session store did not answer"))
+    }
+}
