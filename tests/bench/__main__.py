@@ -6,10 +6,10 @@ import tempfile
 import traceback
 from pathlib import Path
 
-from . import features, machine, report, sessions, throughput
+from . import environments, features, machine, report, sessions, throughput
 from .settings import Settings
 
-SECTIONS = {"calls": throughput.run, "sessions": sessions.run, "features": features.run}
+SECTIONS = {"calls": throughput.run, "sessions": sessions.run, "environments": environments.run, "features": features.run}
 MISSED, NOT_MEASURED = 1, 3
 
 

@@ -32,9 +32,12 @@ class Service:
     pid: int
     client: Client
 
-    def deploy(self, folder: Path, *options: str) -> str:
+    def command(self, *arguments: str | Path) -> Any:
         env = {"MOCKYARD_URL": f"http://{processes.HOST}:{self.client.port}", "MOCKYARD_TOKEN": self.settings.token}
-        return str(command(self.settings, "deploy", "--dir", folder, *options, env=env)["env_id"])
+        return command(self.settings, *arguments, env=env)
+
+    def deploy(self, folder: Path, *options: str) -> str:
+        return str(self.command("deploy", "--dir", folder, *options)["env_id"])
 
     def as_owner(self, session: Session, request: Request) -> Reply:
         return self.client.send(Session(session.path, self.settings.token), request)

@@ -3,7 +3,10 @@
 use tokio::sync::{mpsc, oneshot};
 
 use super::Commit;
-use crate::error::{Error, Result};
+use crate::{
+    error::{Error, Result},
+    gather,
+};
 
 pub struct Batches(mpsc::Sender<(Commit, oneshot::Sender<bool>)>);
 
@@ -17,6 +20,7 @@ impl Batches {
         tokio::spawn(async move {
             let mut batch = Vec::new();
             while waiting.recv_many(&mut batch, most).await > 0 {
+                gather(&mut batch, most, || waiting.try_recv().ok()).await;
                 // Replicas lock rows in one order, so that they do not deadlock.
                 batch.sort_unstable_by(|(left, _), (right, _)| left.key.as_str().cmp(right.key.as_str()));
                 let (commits, replies): (Vec<_>, Vec<_>) = batch.drain(..).unzip();

@@ -3,7 +3,7 @@
 use std::{path::Path, sync::Arc, time::Duration};
 
 use sqlx::{
-    Any, AnyConnection, AnyPool, ConnectOptions, Executor, Transaction, any::AnyPoolOptions,
+    Any, AnyConnection, AnyPool, ConnectOptions, Connection, Executor, Transaction, any::AnyPoolOptions,
     sqlite::SqliteConnectOptions,
 };
 use tokio::sync::{Mutex, OwnedMutexGuard};
@@ -34,7 +34,12 @@ impl Database {
 
     pub async fn postgres(url: &str) -> anyhow::Result<Self> {
         anyhow::ensure!(url.starts_with("postgres"), "the URL must start with postgres://");
-        Self::open(AnyPoolOptions::new().max_connections(10), url, None).await
+        // Only a connection that has sat idle is worth a round trip to test.
+        let options =
+            AnyPoolOptions::new().max_connections(10).test_before_acquire(false).before_acquire(|connection, about| {
+                Box::pin(async move { Ok(about.idle_for < Duration::from_secs(1) || connection.ping().await.is_ok()) })
+            });
+        Self::open(options, url, None).await
     }
 
     async fn open(options: AnyPoolOptions, url: &str, write_turn: Option<Arc<Mutex<()>>>) -> anyhow::Result<Self> {

@@ -27,7 +27,9 @@ use super::{
     WORKER_ARGUMENT,
     protocol::{self, LENGTH_BYTES, Reply, Request},
 };
+use crate::gather;
 
+const BATCH: usize = 256;
 const IDLE_MINUTES: u32 = 1;
 /// Its own guard stops a worker that computes; this is for one that has been frozen.
 const SILENT_MINUTES: u32 = 5;
@@ -122,9 +124,12 @@ impl Driver {
             incoming.reserve(64 * 1024);
             tokio::select! {
                 biased;
-                count = queued.recv_many(&mut batch, 256) => match count {
+                count = queued.recv_many(&mut batch, BATCH) => match count {
                     0 => break false,
-                    _ => batch.drain(..).for_each(|job| self.accept(job)),
+                    _ => {
+                        gather(&mut batch, BATCH, || queued.try_recv().ok()).await;
+                        batch.drain(..).for_each(|job| self.accept(job));
+                    }
                 },
                 written = writer.write_buf(&mut self.outgoing), if !self.outgoing.is_empty() => {
                     // What the worker said before it died is still to be read.
