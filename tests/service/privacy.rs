@@ -13,6 +13,7 @@ const PLANTED: [&str; 6] =
 fn customers() -> Project {
     let config = "
 anonymize: true
+project: For Margaret Okonkwo
 tools:
   find_customer_by_email: { descriptor: { args: { email: str } } }
   update_customer: { descriptor: { args: { customer_id: str, phone: str } } }
@@ -107,6 +108,22 @@ fn planted_values_never_reach_the_service_and_the_scenario_still_works() {
 }
 
 #[test]
+fn a_name_found_in_a_folder_that_this_clone_lacks_is_still_replaced() {
+    let (service, python) = (Service::start(Store::Embedded), python());
+    let (tap, variables) = (Tap::before(&service), [("MOCKYARD_PYTHON", python.as_str())]);
+    let project = Project::new("anonymize: true").with("traces/a.jsonl", r#"{"customer_name": "Margaret Okonkwo"}"#);
+    let env_id = tap.run(&project, &variables, &["deploy", "--json"]).json(0)["env_id"].take();
+    let pull = tap.run(&project, &variables, &["env", "pull", "--json", env_id.as_str().unwrap()]).json(2);
+    assert!(pull["error"]["message"].as_str().unwrap().contains("the originals"));
+
+    std::fs::remove_dir_all(project.path("traces")).unwrap();
+    project.write("scenarios.yaml", "- id: okonkwo-refund");
+    tap.run(&project, &variables, &["deploy", "--json"]).json(0);
+    let received = tap.take().to_lowercase();
+    assert!(received.contains("-refund") && !received.contains("okonkwo"));
+}
+
+#[test]
 fn without_the_anonymizer_or_with_a_picture_nothing_is_uploaded() {
     let service = Service::start(Store::Embedded);
     let tap = Tap::before(&service);
@@ -161,7 +178,9 @@ fn credentials_stay_home_and_every_upload_is_in_the_audit_log() {
     for file in [
         ".env",
         "traces/.env",
-        "traces/prod.env",
+        "traces/prod.env.bak",
+        "traces/aws_credentials",
+        "traces/secrets.prod.yaml",
         "doc_examples/server.pem",
         "doc_examples/credentials.json",
         "rag_corpus/.git/config.txt",

@@ -142,6 +142,7 @@ fn a_corpus_left_behind_by_git_does_not_overwrite_a_newer_one() {
     second.edit("envs/happy/mocks.star", "invoice not found", "ours");
     service.deploy(&second);
     assert_eq!(best_passage(&service, &second), "A refund takes two days.");
+    assert!(second.run(&["corpus", "search", "refund"]).stderr.contains("lacks the deployed documents"));
     second.write("envs/happy/rag_corpus/more.md", "More.");
     assert_eq!(service.run(&second, &["deploy", "--json"]).json(1)["error"]["code"], "stale");
 }
@@ -176,6 +177,43 @@ fn two_names_are_two_environments() {
         "A refund takes five days.",
         "the sole one is used, and has a corpus of its own"
     );
+}
+
+#[test]
+fn names_that_share_an_id_cannot_overwrite_each_other_and_nothing_is_destroyed() {
+    let service = Service::start(Store::Embedded);
+    let (project, mock) = saved_team(&service);
+    project.write("envs/twin/mocks.star", "# a draft");
+    env(&service, &project, &["pull", mock.last_part(), "--env", "twin"], 0);
+    assert!(service.run(&project, &["deploy"]).stderr.contains("both name the environment"));
+    env(&service, &project, &["delete", "twin", "--remote"], 2);
+    project.write("envs/twin/notes.txt", "only here");
+    env(&service, &project, &["delete", "twin"], 0);
+    service.deploy(&project);
+
+    let aside: Vec<_> = std::fs::read_dir(project.root.path().join(".plurai/replaced"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
+    for (file, text) in [("mocks.star", "# a draft"), ("notes.txt", "only here")] {
+        assert!(
+            aside.iter().any(|place| std::fs::read_to_string(place.join(file)).is_ok_and(|held| held == text)),
+            "{file}"
+        );
+    }
+}
+
+#[test]
+fn after_a_rollback_only_force_sends_the_corpus_again() {
+    let service = Service::start(Store::Embedded);
+    let (project, _) = saved_team(&service);
+    project.write("envs/happy/rag_corpus/refunds.md", "A refund takes two days.");
+    service.deploy(&project);
+    env(&service, &project, &["rollback"], 0);
+    assert!(service.run(&project, &["deploy"]).stderr.contains("the service has another corpus"));
+    assert_eq!(best_passage(&service, &project), "A refund takes five days.");
+    service.run(&project, &["deploy", "--force"]);
+    assert_eq!(best_passage(&service, &project), "A refund takes two days.");
 }
 
 #[test]
@@ -249,7 +287,8 @@ fn the_managed_block_ignores_what_it_should_and_keeps_the_users_lines() {
 
     let is_ignored = |file: &str| !project.git(&["check-ignore", file]).is_empty();
     assert!(is_ignored(".plurai/upload-audit.jsonl"));
-    for folder in ["plurai_sim", "plurai_sim/envs/a", "service/plurai_sim"] {
+    project.run(&["init", "--dir", "sim"]);
+    for folder in ["plurai_sim", "plurai_sim/envs/a", "service/plurai_sim", "sim"] {
         for file in [
             ".active-env",
             ".mock_service_url",

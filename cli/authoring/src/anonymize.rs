@@ -68,13 +68,22 @@ struct ScrubbedFile {
     text: String,
 }
 
-/// All files go through together, so that a value found in one is replaced in all. `known` is what the service holds
-/// already, for files that came from there. Returns the scrubbed copy, and how many values of each kind were replaced.
+/// Scrubbed texts from before this upload.
+#[derive(Default)]
+pub struct Earlier {
+    /// What the service holds. A name that was replaced there is replaced again, wherever it was first found.
+    pub stored: Vec<String>,
+    /// For files that were pulled: a value in these is a pseudonym, and stays.
+    pub known: Vec<String>,
+}
+
+/// All files go through together, so that a value found in one is replaced in all.
+/// Returns the scrubbed copy, and how many values of each kind were replaced.
 pub fn scrub(
     project: &Project,
     key: &Key,
     contents: &Contents,
-    known: &[String],
+    earlier: &Earlier,
 ) -> Result<(Contents, BTreeMap<String, u64>), Error> {
     let groups = || contents.sets.iter().map(|(kind, files)| (Some(*kind), files)).chain([(None, &contents.revision)]);
     let (mut texts, mut members) = (BTreeMap::new(), Vec::new());
@@ -85,7 +94,10 @@ pub fn scrub(
             texts.insert(path, text);
         }
     }
-    let reply = run_python(project, json!({ "key": key.0, "files": texts, "known": known }).to_string())?;
+    let reply = run_python(
+        project,
+        json!({ "key": key.0, "files": texts, "known": earlier.known, "stored": earlier.stored }).to_string(),
+    )?;
 
     let mut scrubbed = Contents::default();
     for (kind, path) in members {

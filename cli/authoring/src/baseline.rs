@@ -6,7 +6,7 @@ use mockyard_spec::{
     diagnostic::{Diagnostic, Diagnostics},
     files,
     manifest::Manifest,
-    sets::SetKind,
+    sets::{SetKind, SetVersion},
 };
 use serde::{Deserialize, Serialize};
 
@@ -39,6 +39,14 @@ impl Baseline {
         })
     }
 
+    /// Whether a content folder is here, and holds another version than `stored`, through no edit of this clone's.
+    pub fn is_behind(&self, kind: SetKind, stored: &SetVersion, fingerprints: &BTreeMap<String, String>) -> bool {
+        let here = kind.folder().and_then(|folder| fingerprints.get(folder));
+        self.synced
+            .get(&kind)
+            .is_some_and(|synced| Some(&synced.fingerprint) == here && synced.version != stored.version)
+    }
+
     /// The files that were changed, added or removed since the manifest was written.
     pub fn drift(&self, fingerprints: &BTreeMap<String, String>) -> Vec<String> {
         let recorded = &self.manifest.fingerprints;
@@ -62,7 +70,9 @@ impl Folder {
             return Ok(Manifest::default());
         };
         let (document, mut found) = (source.whole(), Diagnostics::default());
-        let value = document.yaml()?;
+        let value = document.yaml().map_err(|error| {
+            error.help("after a merge conflict, keep either side; `mockyard env pull ENV_ID --force` rewrites the file")
+        })?;
         if value["format"].as_u64() > Some(Manifest::FORMAT) {
             return Err(Diagnostic::error(files::MANIFEST, "a newer release of Mockyard wrote this file")
                 .help("upgrade")

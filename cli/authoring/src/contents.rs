@@ -13,8 +13,8 @@ use mockyard_spec::{
 pub struct Contents {
     pub revision: Files,
     pub sets: BTreeMap<SetKind, Files>,
-    /// Warnings of files that were left out.
-    pub skipped: Vec<Diagnostic>,
+    /// Such as of files that were left out.
+    pub warnings: Vec<Diagnostic>,
 }
 
 impl Contents {

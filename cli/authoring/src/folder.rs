@@ -16,7 +16,7 @@ use mockyard_spec::{
 };
 use walkdir::WalkDir;
 
-use crate::{Contents, Error, Project, credentials, documents, read_text};
+use crate::{Contents, Error, Project, credentials, documents, gitignore, read_text};
 
 #[derive(Clone)]
 pub struct Folder {
@@ -56,11 +56,16 @@ impl Folder {
         }
         revision.0.extend(self.read_all(referred.iter().map(String::as_str))?.0);
 
-        let mut contents = Contents { revision, ..Contents::default() };
+        let is_ignored = |name: &&String| name.split('/').rev().skip(1).any(gitignore::ignores_folder);
+        let ignored = referred
+            .iter()
+            .filter(is_ignored)
+            .map(|name| Diagnostic::error(name, "git ignores this file's folder, so a clone will lack it").warning());
+        let mut contents = Contents { revision, warnings: ignored.collect(), ..Contents::default() };
         for kind in SetKind::ALL {
             let files = match kind.folder() {
                 Some(folder) => {
-                    self.read_all(self.walk(kind, folder, &mut contents.skipped)?.iter().map(String::as_str))?
+                    self.read_all(self.walk(kind, folder, &mut contents.warnings)?.iter().map(String::as_str))?
                 }
                 None => self.read_all(kind.files().iter().copied())?,
             };

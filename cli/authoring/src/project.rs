@@ -25,8 +25,10 @@ impl Project {
     /// The folder given, or the nearest one at or above the working directory.
     pub fn find(given: Option<&Path>) -> Result<Self, Error> {
         let here = std::env::current_dir().map_err(Error::io("read", Path::new(".")))?;
-        let is_project =
-            |path: &PathBuf| path.join(files::CONFIG).is_file() || (path.ends_with(NAME) && path.join(ENVS).is_dir());
+        let is_project = |path: &PathBuf| {
+            path.join(files::CONFIG).is_file()
+                || (path.join(ENVS).is_dir() && (path.ends_with(NAME) || !Self::at(Some(path)).saved().is_empty()))
+        };
         let at = |place: &Path| [place.to_owned(), place.join(NAME)].into_iter().find(is_project);
         let found = match given {
             Some(given) => {
@@ -71,7 +73,9 @@ impl Project {
 
     /// Says whether the repository's `.gitignore` had to change.
     pub fn update_gitignore(&self) -> Result<bool, Error> {
-        gitignore::update(&self.root()?)
+        let root = self.root()?;
+        let has_usual_name = root.join(NAME).canonicalize().ok() == self.path.join(".").canonicalize().ok();
+        Ok(gitignore::update(&root)? | (!has_usual_name && gitignore::update_inside(&self.path)?))
     }
 
     /// The saved environments, by name.

@@ -1,13 +1,19 @@
 //! Writes what the service stores back into a folder.
 
+use std::path::PathBuf;
+
 use mockyard_spec::{files, sets::SetKind, words};
 
 use crate::{Contents, Error, Folder, credentials, folder::referred_files, write};
 
 impl Folder {
     /// Replaces the input files with `contents`. A content folder that it lacks is left as it is,
-    /// and so are the files of a kind that `is_lost` on the service, as they may be the last copy.
-    pub fn replace_with(&self, contents: &Contents, is_lost: impl Fn(SetKind) -> bool) -> Result<(), Error> {
+    /// and so are the files of a kind that `is_lost` on the service, as they may be the last copy. Returns where the old ones went.
+    pub fn replace_with(
+        &self,
+        contents: &Contents,
+        is_lost: impl Fn(SetKind) -> bool,
+    ) -> Result<Option<PathBuf>, Error> {
         // Whoever uploaded these chose the paths, so only those that a deploy from here could have sent are taken.
         let referred = referred_files(&contents.revision);
         let is_input = |name: &str| {
@@ -38,9 +44,12 @@ impl Folder {
         }
         contents.revision.0.keys().try_for_each(|name| self.require_inside(name))?;
 
-        self.clear(|kind| contents.sets.contains_key(&kind) || (kind.folder().is_none() && !is_lost(kind)))?;
-        contents.all_files().try_for_each(|(name, content)| {
-            self.require_inside(name).and_then(|()| write(&self.path.join(name), content))
-        })
+        let old = self.make_way_for(contents, |kind| {
+            contents.sets.contains_key(&kind) || (kind.folder().is_none() && !is_lost(kind))
+        })?;
+        for (name, content) in contents.all_files() {
+            self.require_inside(name).and_then(|()| write(&self.path.join(name), content))?;
+        }
+        Ok(old)
     }
 }

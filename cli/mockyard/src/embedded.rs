@@ -8,7 +8,7 @@ use std::{
 use anyhow::Context;
 use mockyard_authoring::{Baseline, Folder};
 use mockyard_server::{Server, Settings};
-use mockyard_spec::{api::Environment, files};
+use mockyard_spec::{api::Environment, files, sets::SetKind};
 
 use crate::{
     client::Client,
@@ -43,13 +43,20 @@ pub async fn start(folder: &Folder, output: &Output) -> Result<(Client, Environm
     let client = Client::new(&format!("http://{}", server.address), token)?;
     tokio::spawn(server.run(std::future::pending()));
 
+    if let Ok(own) = folder.baseline()
+        && let Some(corpus) = own.manifest.set(SetKind::Corpus)
+        && let here = folder.read()?.fingerprints()
+        && (!here.contains_key("rag_corpus/") || own.is_behind(SetKind::Corpus, &corpus, &here))
+    {
+        output.note("warning: the embedded backend searches rag_corpus/, which lacks the deployed documents; `mockyard env pull` gets them");
+    }
     let baseline: Baseline =
         fs::read(&baseline_path).ok().and_then(|text| serde_json::from_slice(&text).ok()).unwrap_or_default();
     let choices = Choices {
         is_local: true,
         force: true,
         new: false,
-        is_scrubbed: folder.manifest().is_ok_and(|manifest| manifest.pulled_scrubbed),
+        is_scrubbed: folder.manifest().is_ok_and(|manifest| !manifest.pulled_scrubbed.is_empty()),
     };
     let plan = match Plan::make(Some(&client), folder, baseline, choices, output).await {
         // Nobody shares this environment, so one that no longer fits is simply replaced.

@@ -57,6 +57,12 @@ impl Output {
         Ok(())
     }
 
+    pub fn note_set_aside(&self, place: Option<PathBuf>) {
+        if let Some(place) = place {
+            self.note(format_args!("The old files are in {}.", place.display()));
+        }
+    }
+
     /// Asks until the answer is yes or no. `None` if the input ends first.
     pub fn ask(&self, question: &str) -> Option<bool> {
         self.note(question);

@@ -21,9 +21,9 @@ pub struct Manifest {
     pub revision: Option<String>,
     /// Of each set, by its id.
     pub versions: BTreeMap<String, String>,
-    /// The files came from the service already scrubbed, so they hold pseudonyms.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub pulled_scrubbed: bool,
+    /// The fingerprints of files as they were pulled from an anonymized environment. They hold pseudonyms.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub pulled_scrubbed: BTreeMap<String, String>,
     /// Of each input file, and of each folder that stays out of git.
     pub fingerprints: BTreeMap<String, String>,
 }
@@ -47,12 +47,21 @@ impl Manifest {
         Some(SetVersion { set_id: set_id.clone(), version: self.versions.get(set_id)?.clone() })
     }
 
+    /// The stored versions of the folders that stay out of git.
+    pub fn content_sets(&self) -> BTreeMap<SetKind, SetVersion> {
+        SetKind::ALL
+            .into_iter()
+            .filter(|kind| kind.folder().is_some())
+            .filter_map(|kind| Some((kind, self.set(kind)?)))
+            .collect()
+    }
+
     /// With no fingerprints yet.
     pub fn new(env_id: Option<String>, revision: Option<String>, sets: &BTreeMap<SetKind, SetVersion>) -> Self {
         let [scenario_set_id, eval_set_id, corpus_id, trace_set_id, doc_examples_set_id] =
             SetKind::ALL.map(|kind| sets.get(&kind).map(|set| set.set_id.clone()));
         let versions = sets.values().map(|set| (set.set_id.clone(), set.version.clone())).collect();
-        let (format, pulled_scrubbed, fingerprints) = (Self::FORMAT, false, BTreeMap::new());
+        let (format, pulled_scrubbed, fingerprints) = (Self::FORMAT, BTreeMap::new(), BTreeMap::new());
         Self {
             format,
             env_id,

@@ -20,7 +20,7 @@ pub async fn run(output: &mut Output) -> Result<ExitCode, Failure> {
     if let Some(Err(Error::Invalid(unreadable))) = corpus.map(documents::texts) {
         diagnostics.extend(unreadable);
     }
-    diagnostics.extend(contents.skipped);
+    diagnostics.extend(contents.warnings);
     output.diagnostics(&diagnostics);
     let errors = diagnostics.iter().filter(|found| found.is_error()).count();
     let Some(revision) = revision.filter(|_| errors == 0) else {

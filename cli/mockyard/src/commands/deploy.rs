@@ -50,6 +50,7 @@ pub async fn deploy(
     output: &Output,
 ) -> Result<(Environment, Vec<ToolReport>), Failure> {
     let before = folder.baseline()?;
+    before.manifest.env_id.as_ref().filter(|_| !choices.new).map_or(Ok(()), |env_id| require_own(folder, env_id))?;
     let plan = Plan::make(Some(client), folder, before.clone(), choices, output).await?;
     output.keep_gitignore(&folder.project)?;
     let tools = plan.tools.clone();
@@ -69,6 +70,18 @@ pub async fn deploy(
         folder.project.activate(folder.saved_name(), Some((&environment.env_id, &environment.url)))?;
     }
     Ok((environment, tools))
+}
+
+/// Two names must never overwrite each other.
+pub fn require_own(folder: &Folder, env_id: &str) -> Result<(), Failure> {
+    let Some(twin) = folder.twin(env_id) else { return Ok(()) };
+    let message = format!(
+        "`{}` and `{}` both name the environment {env_id}, so changing one would change the other",
+        folder.name(),
+        twin.name()
+    );
+    Err(Failure::usage(message)
+        .hint("give this one its own with `mockyard deploy --new`, or remove one with `mockyard env delete`"))
 }
 
 /// Lists the files, and leaves their exact bytes under `.plurai/` to be read.

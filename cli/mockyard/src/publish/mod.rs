@@ -2,6 +2,7 @@
 
 mod consent;
 mod outgoing;
+mod remote;
 mod stale;
 pub mod transfer;
 
@@ -12,14 +13,19 @@ use mockyard_server::Checked;
 use mockyard_spec::{
     api::{Environment, Item, NewDeployment, NewEnvironment, Upload, UploadedRevision},
     config::Config,
-    files::{self, Files},
+    files::Files,
     manifest::Manifest,
     sets::{SetKind, SetVersion, SetVersions},
     wire::ToolReport,
     words,
 };
 
-pub use self::{outgoing::Outgoing, stale::differences};
+use self::remote::Remote;
+pub use self::{
+    outgoing::Outgoing,
+    remote::{environment, surviving},
+    stale::differences,
+};
 use crate::{client::Client, failure::Failure, output::Output};
 
 #[derive(Clone, Copy, Default)]
@@ -53,30 +59,6 @@ pub struct Deployed {
     pub baseline: Baseline,
 }
 
-/// The environment that a manifest names.
-pub async fn environment(client: &Client, env_id: &str) -> Result<Environment, Failure> {
-    client.get(&["api", "v1", "environments", env_id]).await.map_err(|failure| match failure.is("not_found") {
-        true => failure.hint(format!(
-            "it was deleted, or is another workspace's; `mockyard deploy --new` builds a replacement and rewrites {}",
-            files::MANIFEST
-        )),
-        false => failure,
-    })
-}
-
-/// Those of `sets` that have not been deleted.
-pub async fn surviving(
-    client: &Client,
-    sets: impl IntoIterator<Item = (SetKind, SetVersion)>,
-) -> Result<SetVersions, Failure> {
-    let look = async |(kind, set): (SetKind, SetVersion)| {
-        Ok::<_, Failure>(
-            client.find::<Item>(&["api", "v1", kind.collection(), &set.set_id]).await?.map(|_| (kind, set)),
-        )
-    };
-    Ok(futures_util::future::try_join_all(sets.into_iter().map(look)).await?.into_iter().flatten().collect())
-}
-
 pub async fn check(contents: &Contents) -> Result<(Config, Vec<ToolReport>, Checked), Failure> {
     let mut checked = mockyard_server::check(contents.revision.clone(), &contents.sets).await?;
     match checked.revision.take().filter(|_| !checked.diagnostics.iter().any(|found| found.is_error())) {
@@ -100,90 +82,59 @@ impl<'a> Plan<'a> {
         let mut contents = folder.read()?;
         let (config, tools, checked) = check(&contents).await?;
         if !choices.is_local {
-            output.diagnostics(&[&checked.diagnostics[..], &contents.skipped].concat());
+            output.diagnostics(&[&checked.diagnostics[..], &contents.warnings].concat());
         }
-        let named = match client.zip(baseline.manifest.env_id.as_deref()) {
-            Some((client, env_id)) if choices.new => client.find(&["api", "v1", "environments", env_id]).await?,
-            Some((client, env_id)) => Some(environment(client, env_id).await?),
-            None => None,
-        };
-        let environment = named.clone().filter(|_| !choices.new);
-        let deployed = environment.as_ref().and_then(|environment| environment.deployment.as_ref());
-        // A new environment takes over the content folders that this clone may not have.
-        let inherited = SetKind::ALL
-            .into_iter()
-            .filter(|kind| kind.folder().is_some())
-            .filter_map(|kind| Some((kind, baseline.manifest.set(kind)?)));
-        let wanted = deployed.map_or_else(|| inherited.collect(), |deployed| deployed.sets.clone());
-        let mut stored = match client {
-            Some(client) => surviving(client, wanted.clone()).await?,
-            None => SetVersions::new(),
-        };
+        let mut remote = Remote::look(client, &baseline.manifest, choices.new).await?;
 
         let mut fingerprints = contents.fingerprints();
-        let must_send = |kind: &SetKind, stored: &SetVersions, fingerprints: &_| {
-            !stored.contains_key(kind) || !baseline.is_unedited(*kind, fingerprints)
-        };
-        let private: Vec<SetKind> = contents
-            .sets
-            .keys()
-            .filter(|kind| kind.folder().is_some() && must_send(kind, &stored, &fingerprints))
-            .copied()
-            .collect();
         let anonymize = match config.anonymize {
             Some(answer) => answer && !choices.is_scrubbed,
             None if choices.is_local => false,
-            None => match consent::ask(&config, environment.as_ref(), &private, output)? {
-                Some(answer) => {
+            None => {
+                let leaving = remote.folders_to_send(&baseline, &fingerprints, choices);
+                let answer = consent::ask(&config, remote.environment.as_ref(), &leaving, output)?;
+                if let Some(answer) = answer {
                     folder.record_anonymize(answer)?;
                     contents = folder.read()?;
                     fingerprints = contents.fingerprints();
-                    answer
                 }
-                None => false,
-            },
-        };
-        let key = consent::key(&folder.project, anonymize, environment.as_ref())?;
-        let posture = key.as_ref().map(|key| key.posture()).unwrap_or_default();
-        if deployed.is_none()
-            && let Some(client) = client
-        {
-            for (kind, set) in stored.clone() {
-                if transfer::stored_upload(client, kind, &set).await?.posture != posture {
-                    stored.remove(&kind);
-                }
+                answer == Some(true)
             }
-        }
-        for kind in wanted.keys().filter(|kind| {
-            kind.folder().is_some()
-                && client.is_some()
-                && !stored.contains_key(kind)
-                && !contents.sets.contains_key(kind)
-        }) {
-            output.note(format_args!("warning: this deploy has no {kind}: the stored one is deleted or of another posture, and there is no {} here", kind.folder().unwrap_or_default()));
-        }
+        };
+        let key = consent::key(&folder.project, anonymize, remote.environment.as_ref())?;
+        let posture = key.as_ref().map(|key| key.posture()).unwrap_or_default();
+        remote.keep_only(&posture);
+        let leaving = remote.folders_to_send(&baseline, &fingerprints, choices);
+        remote
+            .warnings(&baseline, &fingerprints, &leaving)
+            .for_each(|warning| output.note(format_args!("warning: {warning}")));
 
-        contents.sets.retain(|kind, _| kind.folder().is_none() || must_send(kind, &stored, &fingerprints));
+        contents.sets.retain(|kind, _| kind.folder().is_none() || leaving.contains(kind));
+        let (deployed, stored) = (remote.deployed(), &remote.stored);
         let is_as_deployed = deployed.is_some_and(|deployed| differences(&baseline.manifest, deployed).is_empty())
             && baseline.drift(&fingerprints).is_empty()
-            && contents.sets.keys().all(|kind| stored.contains_key(kind));
+            && contents.sets.keys().all(|kind| kind.folder().is_none() && stored.contains_key(kind));
         let outgoing = match deployed.filter(|_| is_as_deployed) {
             Some(deployed) => Outgoing::nothing(deployed.revision.clone(), stored.clone(), posture),
             None => {
-                let source = client.zip(named.as_ref()).filter(|_| baseline.manifest.pulled_scrubbed);
-                Outgoing::prepare(&folder.project, contents, key.as_ref(), source, output)
+                let (source, pulled) = (client.zip(remote.named.as_ref()), &baseline.manifest.pulled_scrubbed);
+                Outgoing::prepare(&folder.project, contents, key.as_ref(), source, pulled, output)
                     .await?
-                    .less_what_is(deployed, &stored)
+                    .less_what_is(deployed, stored)
             }
         };
         if let Some(deployed) = deployed.filter(|_| !choices.force) {
             stale::refuse_to_overwrite(&baseline, deployed, &outgoing)?;
         }
-        let name = [folder.name(), config.project.as_deref().unwrap_or_default()]
-            .into_iter()
-            .find(|name| !name.is_empty())
-            .unwrap_or_default();
-        let name = words::clip(&name.replace(char::is_control, " "), 100);
+
+        // The name leaves the machine too.
+        let name = if anonymize {
+            outgoing.project_name.as_deref()
+        } else {
+            folder.saved_name().or(config.project.as_deref())
+        };
+        let name = words::clip(&name.unwrap_or_default().replace(char::is_control, " "), 100);
+        let Remote { environment, stored, .. } = remote;
         Ok(Self { folder, choices, baseline, fingerprints, name, environment, stored, outgoing, tools })
     }
 
@@ -275,7 +226,7 @@ impl<'a> Plan<'a> {
         }
         let manifest = Manifest {
             fingerprints,
-            pulled_scrubbed: before.pulled_scrubbed,
+            pulled_scrubbed: before.pulled_scrubbed.clone(),
             ..Manifest::new(Some(env_id.to_owned()), Some(revision), &sets)
         };
         Baseline { manifest, synced }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use mockyard_authoring::{
     Contents, Project,
-    anonymize::{self, KEY_FILE, Key},
+    anonymize::{self, Earlier, KEY_FILE, Key},
     documents,
 };
 use mockyard_spec::{
@@ -30,37 +30,40 @@ pub struct Outgoing {
     pub(super) prepared: BTreeSet<SetKind>,
     /// How many values of each kind were replaced.
     pub replaced: BTreeMap<String, u64>,
+    /// The scrubbed config's `project`.
+    pub(super) project_name: Option<String>,
 }
 
 impl Outgoing {
     pub(super) fn nothing(revision: String, kept: SetVersions, posture: Posture) -> Self {
         let (sets, prepared, replaced) = Default::default();
-        Self { posture, revision, revision_files: None, sets, kept, prepared, replaced }
+        Self { posture, revision, revision_files: None, sets, kept, prepared, replaced, project_name: None }
     }
 
-    /// `source` is the environment that the files were pulled from, if they hold pseudonyms already.
+    /// `source` is the environment that the manifest names, and `pulled` the manifest's `pulled_scrubbed`.
     pub(super) async fn prepare(
         project: &Project,
         mut contents: Contents,
         key: Option<&Key>,
         source: Option<(&Client, &Environment)>,
+        pulled: &BTreeMap<String, String>,
         output: &Output,
     ) -> Result<Self, Failure> {
+        let earlier = match key {
+            Some(_) => earlier(&contents, source, pulled).await?,
+            None => Earlier::default(),
+        };
         if let Some(corpus) = contents.sets.get_mut(&SetKind::Corpus) {
             *corpus = documents::texts(corpus)?;
         }
-        let mut replaced = BTreeMap::new();
+        let (mut replaced, mut project_name) = (BTreeMap::new(), None);
         if let Some(key) = key {
-            let known = match source {
-                Some((client, environment)) => transfer::download(client, environment, |_| true).await?.0,
-                None => Contents::default(),
-            };
-            let known: Vec<String> =
-                known.all_files().map(|(path, text)| format!("{path}\n{}", String::from_utf8_lossy(text))).collect();
-            (contents, replaced) = anonymize::scrub(project, key, &contents, &known)?;
-            super::check(&contents)
-                .await
-                .map_err(|failure| failure.hint("these errors are in the anonymized copy, not in your files"))?;
+            (contents, replaced) = anonymize::scrub(project, key, &contents, &earlier)?;
+            let checked = super::check(&contents).await;
+            project_name = checked
+                .map_err(|failure| failure.hint("these errors are in the anonymized copy, not in your files"))?
+                .0
+                .project;
             if Key::read(project)?.is_none() {
                 key.save(project)?;
                 output.note(format_args!(
@@ -80,6 +83,7 @@ impl Outgoing {
             sets: contents.sets,
             kept: SetVersions::new(),
             replaced,
+            project_name,
         })
     }
 
@@ -113,4 +117,32 @@ impl Outgoing {
     pub(super) fn version(&self, kind: SetKind) -> Option<String> {
         self.sets.get(&kind).map(Files::fingerprint).or_else(|| Some(self.kept.get(&kind)?.version.clone()))
     }
+}
+
+async fn earlier(
+    contents: &Contents,
+    source: Option<(&Client, &Environment)>,
+    pulled: &BTreeMap<String, String>,
+) -> Result<Earlier, Failure> {
+    let text = |(path, content): (&String, &bytes::Bytes)| format!("{path}\n{}", String::from_utf8_lossy(content));
+    let is_scrubbed = |environment: &Environment| {
+        environment.posture.as_ref().is_some_and(|posture| posture.key_fingerprint.is_some())
+    };
+    let stored: Vec<String> = match source.filter(|(_, environment)| is_scrubbed(environment)) {
+        Some((client, environment)) => {
+            transfer::download(client, environment, |_| true).await?.0.all_files().map(text).collect()
+        }
+        None => Vec::new(),
+    };
+    // These serve even when the environment that they came from is gone.
+    let unedited: Vec<String> = contents
+        .fingerprints()
+        .into_iter()
+        .filter(|(name, now)| pulled.get(name) == Some(now))
+        .map(|(name, _)| name)
+        .collect();
+    let is_unedited =
+        |path: &String| unedited.iter().any(|name| name == path || (name.ends_with('/') && path.starts_with(name)));
+    let as_pulled = contents.all_files().filter(|(path, _)| is_unedited(path)).map(text);
+    Ok(Earlier { known: as_pulled.chain(stored.iter().filter(|_| !pulled.is_empty()).cloned()).collect(), stored })
 }

@@ -59,7 +59,13 @@ def _is_code(text: str) -> bool:
 
 class Findings:
     def __init__(
-        self, language: Language, pseudonyms: Pseudonyms, segments: list[Segment], terms: set[str], known: Iterable[str]
+        self,
+        language: Language,
+        pseudonyms: Pseudonyms,
+        segments: list[Segment],
+        terms: set[str],
+        known: Iterable[str],
+        stored: Iterable[str],
     ) -> None:
         self._pseudonyms = pseudonyms
         self._emails, self._numbers, self._addresses = Emails(), Numbers(language), Addresses(language)
@@ -79,6 +85,7 @@ class Findings:
             self._numbers.forget(text)
             self._addresses.forget(text)
         self._names = finder.finish(self._emails.found, known)
+        self._recall_names((text for text, _ in texts), stored)
         for words in _full_names(segments):
             self._names.relate(words)
 
@@ -87,6 +94,14 @@ class Findings:
         things = {text for text, hint in texts if hint is Hint.THING and (text in HOMONYMS or _is_code(text))}
         keys = {segment.source for segment in segments if segment.role is Role.KEY and len(segment.path) > 1}
         terms |= (things | {key for key in keys if key.islower() and self._names.is_everyday(key)}) - named
+
+    def _recall_names(self, texts: Iterable[str], stored: Iterable[str]) -> None:
+        """A word whose pseudonym is on the service was found to be a name before, perhaps in a file not given now."""
+        stored_words = {fold(word) for text in stored for word in WORD.findall(text)}
+        words = {fold(word) for text in texts for word in WORD.findall(text)} if stored_words else set()
+        for word in sorted(words - stored_words):
+            if fold(self._pseudonyms.word(word)) in stored_words:
+                self._names.add([word], set())
 
     def counts(self) -> dict[str, int]:
         return {

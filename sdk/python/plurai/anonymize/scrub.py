@@ -29,11 +29,14 @@ class Scrubbed:
     found: dict[str, int]
 
 
-def anonymize(files: Mapping[str, str], *, key: bytes, known: Iterable[str] = ()) -> Scrubbed:
+def anonymize(
+    files: Mapping[str, str], *, key: bytes, known: Iterable[str] = (), stored: Iterable[str] = ()
+) -> Scrubbed:
     """Replaces names, emails, phone and card numbers, SSNs, IBANs and IP addresses with pseudonyms.
 
     `files` maps paths, relative to `plurai_sim/`, to texts; a path's folder and ending say how its text is read.
     `known` holds texts that are already scrubbed: a value that appears in one is left as it is.
+    `stored` holds earlier results under the same key: a name that was replaced in one is replaced here too.
 
     Raises `MissingDependencyError` without Presidio, spaCy or an English model, and `ValueError` for a key that is not
     32 bytes or an input file that is not valid YAML.
@@ -45,7 +48,7 @@ def anonymize(files: Mapping[str, str], *, key: bytes, known: Iterable[str] = ()
     paths = {path: _split_path(path) for path in files}
     schema = Schema(contents)
     segments = [segment for group in (*contents.values(), *paths.values()) for segment in group]
-    findings = Findings(english, Pseudonyms(key), segments, schema.terms, known)
+    findings = Findings(english, Pseudonyms(key), segments, schema.terms, known, stored)
 
     def rewrite(text: str, parts: list[Segment]) -> str:
         scrubbed = ((part, findings.scrub(part)) for part in parts)

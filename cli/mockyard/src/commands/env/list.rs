@@ -29,7 +29,8 @@ pub async fn run(output: &mut Output) -> Result<(), Failure> {
     for folder in &saved {
         output.enter(folder);
         rows.push(
-            row(folder, active.as_ref().is_some_and(|active| active.name() == folder.name()), client.as_ref()).await?,
+            row(folder, active.as_ref().is_some_and(|active| active.name() == folder.name()), client.as_ref(), output)
+                .await?,
         );
     }
     if rows.is_empty() {
@@ -59,8 +60,16 @@ pub async fn run(output: &mut Output) -> Result<(), Failure> {
     Ok(())
 }
 
-async fn row(folder: &Folder, active: bool, client: Option<&Client>) -> Result<Row, Failure> {
-    let baseline = folder.baseline()?;
+async fn row(folder: &Folder, active: bool, client: Option<&Client>, output: &Output) -> Result<Row, Failure> {
+    let baseline = folder
+        .baseline()
+        .inspect_err(|_| {
+            output.note(format_args!(
+                "warning: `{}` has an invalid manifest; `mockyard check --env {0}` says why",
+                folder.name()
+            ))
+        })
+        .unwrap_or_default();
     let (manifest, drifted) = (&baseline.manifest, baseline.drift(&folder.read()?.fingerprints()));
     let (mock, missing) = match (&manifest.env_id, client) {
         (None, _) => ("never deployed", Vec::new()),

@@ -8,25 +8,26 @@ use reqwest::Method;
 use serde_json::json;
 
 use super::deployed_id;
-use crate::{client::Client, failure::Failure, output::Output};
+use crate::{client::Client, commands::deploy::require_own, failure::Failure, output::Output};
 
 pub async fn delete(name: &str, remote: bool, output: &mut Output) -> Result<(), Failure> {
     let folder = output.project()?.named(name)?;
-    let manifest = folder.manifest()?;
+    let manifest = if remote { folder.manifest()? } else { folder.manifest().unwrap_or_default() };
     if let Some(env_id) = manifest.env_id.as_ref().filter(|_| remote) {
+        require_own(&folder, env_id)?;
         let client = Client::required()?;
         let sets = SetKind::ALL.into_iter().filter_map(|kind| Some((kind.collection(), manifest.set_id(kind)?)));
-        client.send(client.request(Method::DELETE, &["api", "v1", "environments", env_id])).await?;
+        client.send_if_found(client.request(Method::DELETE, &["api", "v1", "environments", env_id])).await?;
         for (collection, id) in sets {
             client.send_if_found(client.request(Method::DELETE, &["api", "v1", collection, id])).await?;
         }
     } else if let Some(env_id) = &manifest.env_id {
-        output.note(format_args!("The service still has it; `mockyard env pull {env_id}` brings the folder back."));
+        output.note(format_args!("Its mock, {env_id}, stays on the service."));
     }
     if folder.project.active()?.is_some_and(|active| active.name() == name) {
         folder.project.activate(None, None)?;
     }
-    folder.delete()?;
+    output.note_set_aside(Some(folder.delete()?));
     output.result(&json!({ "name": name, "env_id": manifest.env_id, "remote": remote }), &format!("Deleted `{name}`."));
     Ok(())
 }

@@ -1,6 +1,7 @@
 use mockyard_authoring::{Baseline, Folder, Project, Synced};
 use mockyard_spec::{
     api::Environment,
+    files,
     manifest::Manifest,
     sets::{SetKind, SetVersion},
     words,
@@ -22,14 +23,24 @@ pub async fn run(env_id: Option<String>, force: bool, output: &mut Output) -> Re
     let project = output.project().unwrap_or_else(|_| Project::at(output.given_dir()));
     let folder = destination(&project, &environment, output.chosen_env())?;
     output.enter(&folder);
-    let (before, mut here) = (folder.baseline()?, folder.read()?.fingerprints());
+    let (before, mut here) = (
+        folder.baseline().or_else(|invalid| if force { Ok(Baseline::default()) } else { Err(invalid) })?,
+        folder.read()?.fingerprints(),
+    );
     let edited: Vec<String> = before.drift(&here).into_iter().filter(|file| here.contains_key(file)).collect();
-    let is_another = folder.exists() && before.manifest.env_id.as_ref() != Some(&env_id);
-    if !force && (is_another || !edited.is_empty()) {
-        let held =
-            if is_another { "another environment".to_owned() } else { format!("edits to {}", words::all_of(&edited)) };
+    let is_scrubbed = environment.posture.as_ref().is_some_and(|posture| posture.key_fingerprint.is_some());
+    let held = match folder.exists() {
+        false => None,
+        true if before.manifest.env_id.as_ref() != Some(&env_id) => Some("another environment".to_owned()),
+        true if is_scrubbed && before.manifest.pulled_scrubbed.is_empty() => {
+            Some("the originals of the service's anonymized files".to_owned())
+        }
+        true => (!edited.is_empty()).then(|| format!("edits to {}", words::all_of(&edited))),
+    };
+    if let Some(held) = held.filter(|_| !force) {
         let message = format!("{} holds {held}, which pulling would replace", folder.path().display());
-        return Err(Failure::usage(message).hint("pull into a new folder with `--env NAME`, or pass `--force`"));
+        return Err(Failure::usage(message)
+            .hint("pull into another place with `--dir`, or pass `--force`; the old files are kept under .plurai/"));
     }
 
     // A content folder that is level with the service stays, with its original PDFs.
@@ -43,7 +54,9 @@ pub async fn run(env_id: Option<String>, force: bool, output: &mut Output) -> Re
     for kind in deployed.sets.keys().filter(|kind| !sets.contains_key(kind)) {
         output.note(format_args!("warning: its {kind} was deleted on the service, so there is none to pull"));
     }
-    folder.replace_with(&contents, |kind| deployed.sets.contains_key(&kind) && !sets.contains_key(&kind))?;
+    output.note_set_aside(
+        folder.replace_with(&contents, |kind| deployed.sets.contains_key(&kind) && !sets.contains_key(&kind))?,
+    );
 
     here = folder.read()?.fingerprints();
     here.retain(|name, _| !name.ends_with('/') || sets.keys().any(|kind| kind.folder() == Some(name)));
@@ -53,7 +66,9 @@ pub async fn run(env_id: Option<String>, force: bool, output: &mut Output) -> Re
             Some((*kind, Synced { fingerprint: here.get(kind.folder()?)?.clone(), version: set.version.clone() }))
         })
         .collect();
-    let pulled_scrubbed = environment.posture.as_ref().is_some_and(|posture| posture.key_fingerprint.is_some());
+    // Only what was just written: a file that was left in place may be an original.
+    let mut pulled_scrubbed = contents.fingerprints();
+    pulled_scrubbed.retain(|_, _| is_scrubbed);
     let manifest = Manifest {
         fingerprints: here,
         pulled_scrubbed,
@@ -70,8 +85,11 @@ pub async fn run(env_id: Option<String>, force: bool, output: &mut Output) -> Re
 
 /// The folder chosen, else the one that has this environment already, else a new one.
 fn destination(project: &Project, environment: &Environment, chosen: Option<&str>) -> Result<Folder, Failure> {
-    let holds_it =
-        |folder: &Folder| folder.manifest().is_ok_and(|manifest| manifest.env_id.as_ref() == Some(&environment.env_id));
+    // By its text, which a merge conflict leaves readable.
+    let holds_it = |folder: &Folder| {
+        std::fs::read_to_string(folder.path().join(files::MANIFEST))
+            .is_ok_and(|text| text.contains(&environment.env_id))
+    };
     let (saved, unsaved) = (project.saved(), project.unsaved());
     match (chosen, saved.iter().find(|folder| holds_it(folder))) {
         (Some(name), _) => Ok(project.place_for(name)?),

@@ -1,5 +1,5 @@
 use mockyard_authoring::{Baseline, Folder};
-use mockyard_spec::{manifest::Manifest, sets::SetKind, words};
+use mockyard_spec::{manifest::Manifest, words};
 use serde_json::json;
 
 use crate::{client::Client, commands::deploy::deploy, failure::Failure, output::Output, publish::Choices};
@@ -17,13 +17,18 @@ pub async fn run(name: &str, force: bool, output: &mut Output) -> Result<(), Fai
             let message = format!("`{name}` is another saved environment, and saving would replace its files");
             return Err(Failure::usage(message).hint("choose another name, or pass `--force`"));
         }
+        let here = source.read()?.sets;
+        if let Some(kind) = baseline.manifest.content_sets().keys().find(|kind| !here.contains_key(kind)) {
+            let message = format!("the {kind} is only on the service, so `{name}` would keep its own");
+            return Err(Failure::usage(message).hint("run `mockyard env pull` first"));
+        }
         baseline = target.baseline()?;
     } else if needs_own_id {
         baseline = detached(baseline);
     }
 
     if !is_same {
-        source.copy_into(&target)?;
+        output.note_set_aside(source.copy_into(&target)?);
     }
     let fingerprints = target.read()?.fingerprints();
     if baseline.manifest.env_id.is_none() {
@@ -58,11 +63,7 @@ pub async fn run(name: &str, force: bool, output: &mut Output) -> Result<(), Fai
 
 /// With no environment, but still naming the stored content folders, for its first deploy to take over.
 fn detached(Baseline { manifest, synced }: Baseline) -> Baseline {
-    let sets = SetKind::ALL
-        .into_iter()
-        .filter(|kind| kind.folder().is_some())
-        .filter_map(|kind| Some((kind, manifest.set(kind)?)))
-        .collect();
+    let sets = manifest.content_sets();
     let manifest = Manifest {
         pulled_scrubbed: manifest.pulled_scrubbed,
         fingerprints: manifest.fingerprints,
