@@ -95,7 +95,11 @@ impl<'a> Transaction<'a> {
     /// Checks `record` against its entity type and stores it, under its own id if none is given.
     pub fn put(&mut self, of: TypeId, id: Option<&str>, record: &mut Value, reading: Reading) -> Result<(), Problem> {
         let id = self.world.entity(of).admit(id, record, reading, self.now)?;
-        let record = Json::of(record);
+        self.put_checked(of, id, Json::of(record))
+    }
+
+    /// For a record that is known to fit its type as it stands.
+    pub fn put_checked(&mut self, of: TypeId, id: String, record: Json) -> Result<(), Problem> {
         if record.text().len() > limits::RECORD_BYTES {
             return Err(Problem::new(format!("is larger than {}", limits::size(limits::RECORD_BYTES))));
         }

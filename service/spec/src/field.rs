@@ -110,6 +110,16 @@ impl Field {
         self.required == Some(true)
     }
 
+    /// Whether any list or object of its type fits it, whatever it holds.
+    pub fn ignores_content(&self) -> bool {
+        let sizes = [self.min_items, self.max_items, self.min_properties, self.max_properties];
+        let has_rule = self.choices.is_some()
+            || self.constant.is_some()
+            || self.unique_items.is_some()
+            || self.additional_properties.is_some();
+        self.fields.is_empty() && self.items.is_none() && !has_rule && sizes == [None; 4]
+    }
+
     /// Applies `visit` to this field and to every one nested in it, outermost first.
     pub fn visit_mut(&mut self, path: &mut Vec<String>, visit: &mut impl FnMut(&[String], &mut Field)) {
         visit(path, self);

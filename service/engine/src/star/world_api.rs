@@ -6,7 +6,8 @@ use std::cell::{RefCell, RefMut};
 
 use allocative::Allocative;
 use anyhow::{Context, Error, anyhow};
-use mockyard_spec::{json::Json, shape::Reading, wire::ToolError, words};
+use mockyard_spec::{entity::Entity, field::Field, json::Json, shape::Reading, wire::ToolError, words};
+use serde_json::json;
 use starlark::{
     any::ProvidesStaticType,
     collections::SmallMap,
@@ -80,6 +81,26 @@ fn id_text(world: &World, of: TypeId, id: Value) -> anyhow::Result<String> {
     })
 }
 
+/// Checks a record without converting the lists and objects that its type does not look into, which are most of a large one.
+fn fits_as_it_is<'v>(entity: &Entity, id: &str, record: Value<'v>, now: jiff::Timestamp) -> bool {
+    let outline = |(key, item): (Value<'v>, Value<'v>)| {
+        let key = key.unpack_str()?;
+        let item = match item.get_type() {
+            "dict" if entity.field(key).is_none_or(Field::ignores_content) => json!({}),
+            "list" if entity.field(key).is_none_or(Field::ignores_content) => json!([]),
+            _ => convert::to_value(item).ok()?,
+        };
+        Some((key.to_owned(), item))
+    };
+    let Some(given): Option<serde_json::Value> =
+        DictRef::from_value(record).and_then(|record| record.iter().map(outline).collect())
+    else {
+        return false;
+    };
+    let mut admitted = given.clone();
+    entity.admit(Some(id), &mut admitted, Reading::Exact, now).is_ok() && admitted == given
+}
+
 #[derive(Debug, ProvidesStaticType, NoSerialize, Allocative)]
 pub struct WorldHandle {
     #[allocative(skip)]
@@ -138,10 +159,12 @@ fn methods(builder: &mut MethodsBuilder) {
         let (mut transaction, of) = scope(eval).open(entity)?;
         let id = id_text(transaction.world, of, id)?;
         let refused = |reason: String| anyhow!("cannot put {entity} `{id}`: {reason}");
-        let mut record = convert::to_value(record).map_err(|error| refused(format!("the record {error}")))?;
-        transaction
-            .put(of, Some(&id), &mut record, Reading::Exact)
-            .map_err(|problem| refused(problem.sentence("the record")))?;
+        let unfit = |error| refused(format!("the record {error}"));
+        let stored = match fits_as_it_is(transaction.world.entity(of), &id, record, transaction.now) {
+            true => transaction.put_checked(of, id.clone(), convert::to_json(record).map_err(unfit)?),
+            false => transaction.put(of, Some(&id), &mut convert::to_value(record).map_err(unfit)?, Reading::Exact),
+        };
+        stored.map_err(|problem| refused(problem.sentence("the record")))?;
         Ok(NoneType)
     }
 
