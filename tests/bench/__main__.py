@@ -9,7 +9,12 @@ from pathlib import Path
 from . import environments, features, machine, report, sessions, throughput
 from .settings import Settings
 
-SECTIONS = {"calls": throughput.run, "sessions": sessions.run, "environments": environments.run, "features": features.run}
+SECTIONS = {
+    "calls": throughput.run,
+    "sessions": sessions.run,
+    "environments": environments.run,
+    "features": features.run,
+}
 MISSED, NOT_MEASURED = 1, 3
 
 
