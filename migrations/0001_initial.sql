@@ -70,6 +70,32 @@ CREATE TABLE deployments (
     PRIMARY KEY (environment_id, number)
 );
 
+-- `branch`, `subject`, `plan` and `summary` are JSON.
+CREATE TABLE runs (
+    id TEXT PRIMARY KEY,
+    workspace_id TEXT NOT NULL REFERENCES workspaces (id),
+    environment_id TEXT NOT NULL REFERENCES environments (id) ON DELETE CASCADE,
+    branch TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    plan TEXT NOT NULL,
+    summary TEXT,
+    created_at BIGINT NOT NULL
+);
+CREATE INDEX runs_in_order ON runs (environment_id, created_at, id);
+
+-- `result`, `transcript` and `journal` are JSON.
+CREATE TABLE attempts (
+    run_id TEXT NOT NULL REFERENCES runs (id) ON DELETE CASCADE,
+    scenario TEXT NOT NULL,
+    trial BIGINT NOT NULL,
+    id TEXT NOT NULL UNIQUE,
+    verdict TEXT NOT NULL,
+    result TEXT NOT NULL,
+    transcript TEXT NOT NULL,
+    journal TEXT NOT NULL,
+    PRIMARY KEY (run_id, scenario, trial)
+);
+
 -- The session log, when there is no Redis.
 CREATE TABLE sessions (
     name TEXT PRIMARY KEY,

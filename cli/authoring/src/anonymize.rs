@@ -3,7 +3,6 @@
 use std::{
     collections::BTreeMap,
     io::Write,
-    path::{Path, PathBuf},
     process::{Command, Stdio},
 };
 
@@ -128,15 +127,16 @@ fn failed(cause: &str) -> Error {
     )
 }
 
-fn interpreter(root: &Path) -> PathBuf {
-    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    let environments = [root.join(".venv"), root.join("venv")].into_iter().chain(variable("VIRTUAL_ENV"));
-    let own = || environments.map(|environment| environment.join("bin/python")).find(|python| python.is_file());
-    variable("MOCKYARD_PYTHON").or_else(own).unwrap_or_else(|| "python3".into())
+/// For a run: the command that scrubs a JSON value for each line that it reads, and its first line.
+pub fn stream(project: &Project, key: &Key, stored: &Contents) -> Result<(Command, String), Error> {
+    let mut command = Command::new(project.python()?);
+    command.args(["-m", "plurai.anonymize", "--stream"]);
+    let stored: Vec<_> = stored.all_files().map(|(_, content)| String::from_utf8_lossy(content)).collect();
+    Ok((command, json!({ "key": key.0, "stored": stored }).to_string()))
 }
 
 fn run_python(project: &Project, request: String) -> Result<Reply, Error> {
-    let python = interpreter(&project.root()?);
+    let python = project.python()?;
     let not_run = |cause: std::io::Error| failed(&format!("{}: {cause}", python.display()));
     let mut command = Command::new(&python);
     let mut child = command

@@ -19,7 +19,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use mockyard_spec::diagnostic::Diagnostic;
+use mockyard_spec::{diagnostic::Diagnostic, failure::Failure};
 
 pub use self::{
     baseline::{Baseline, Synced},
@@ -52,6 +52,16 @@ impl Error {
 impl From<Diagnostic> for Error {
     fn from(diagnostic: Diagnostic) -> Self {
         Self::Invalid(vec![diagnostic])
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Invalid(diagnostics) => Self::invalid_files(diagnostics),
+            Error::Io { .. } => Self::usage(error.to_string()),
+            Error::Refused { message, hint } => Self::usage(message).hint(hint),
+        }
     }
 }
 

@@ -71,6 +71,19 @@ impl Project {
         Ok(state)
     }
 
+    /// MOCKYARD_PYTHON, else the project's virtual environment, else `python3`.
+    pub fn python(&self) -> Result<PathBuf, Error> {
+        let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+        let root = self.root()?;
+        let environments = [root.join(".venv"), root.join("venv")].into_iter().chain(variable("VIRTUAL_ENV"));
+        let own = || environments.map(|environment| environment.join("bin/python")).find(|python| python.is_file());
+        match variable("MOCKYARD_PYTHON").or_else(own) {
+            // It is started in another directory. A bare name is for PATH to find.
+            Some(path) if path.components().count() > 1 => std::path::absolute(&path).map_err(Error::io("read", &path)),
+            name => Ok(name.unwrap_or_else(|| "python3".into())),
+        }
+    }
+
     /// Says whether the repository's `.gitignore` had to change.
     pub fn update_gitignore(&self) -> Result<bool, Error> {
         let root = self.root()?;

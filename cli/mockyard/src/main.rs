@@ -1,21 +1,21 @@
 //! The one binary: arguments and printing.
 
 mod backend;
-mod client;
 mod commands;
 mod embedded;
-mod failure;
 mod output;
 mod publish;
+mod report;
+mod runs;
 
 use std::{path::PathBuf, process::ExitCode};
 
 use clap::{Args, Parser, Subcommand};
 use mockyard_server::workers;
+use mockyard_spec::failure::Failure;
 
 use crate::{
-    commands::{call, check, corpus, demo, deploy, env, init, serve, workspace},
-    failure::Failure,
+    commands::{call, check, corpus, demo, deploy, env, init, replay, serve, workspace},
     output::Output,
 };
 
@@ -60,6 +60,12 @@ enum Command {
     Deploy(deploy::Options),
     /// Try a tool
     Call(call::Options),
+    /// Run the agent through the scenarios, and grade it
+    Run(commands::run::Options),
+    /// Play recorded conversations against the mock, and grade them
+    Replay(replay::Options),
+    /// Show a stored run
+    Report(commands::report::Options),
     /// Save, switch, list and pull environments
     #[command(subcommand)]
     Env(env::Command),
@@ -89,6 +95,9 @@ async fn run(command: Command, output: &mut Output) -> Result<ExitCode, Failure>
     match command {
         Command::Call(options) => return call::run(options, output).await,
         Command::Check => return check::run(output).await,
+        Command::Run(options) => return commands::run::run(options, output).await,
+        Command::Replay(options) => return replay::run(options, output).await,
+        Command::Report(options) => commands::report::run(options, output).await?,
         Command::Corpus(command) => corpus::run(command, output).await?,
         Command::Env(command) => env::run(command, output).await?,
         Command::Demo(options) => demo::run(options, output).await?,

@@ -2,19 +2,21 @@
 
 use std::{
     fmt::Display,
-    io::Write,
+    io::{IsTerminal, Write},
     path::{Path, PathBuf},
     process::ExitCode,
 };
 
 use mockyard_authoring::{Folder, Project};
 use mockyard_spec::{
+    config::{Config, NONINTERACTIVE_VARIABLE, RunDriver},
     diagnostic::Diagnostic,
+    failure::Failure,
     wire::{ErrorReply, ToolReport},
 };
 use serde::Serialize;
 
-use crate::{Common, failure::Failure};
+use crate::Common;
 
 pub struct Output {
     common: Common,
@@ -50,6 +52,11 @@ impl Output {
         folder.path().clone_into(&mut self.folder);
     }
 
+    /// From here on, the paths in diagnostics are the user's own.
+    pub fn leave(&mut self) {
+        self.folder.clear();
+    }
+
     pub fn keep_gitignore(&self, project: &Project) -> Result<(), Failure> {
         if project.update_gitignore()? {
             self.note("Updated the managed block in .gitignore.");
@@ -61,6 +68,12 @@ impl Output {
         if let Some(place) = place {
             self.note(format_args!("The old files are in {}.", place.display()));
         }
+    }
+
+    /// Whether someone is there: at a terminal, or behind a pipe in a workspace that says it is interactive.
+    pub fn can_ask(&self, config: &Config) -> bool {
+        config.run_driver(std::env::var(NONINTERACTIVE_VARIABLE).ok().as_deref()) == RunDriver::Interactive
+            && (std::io::stdin().is_terminal() || config.workspace.run_driver.is_some())
     }
 
     /// Asks until the answer is yes or no. `None` if the input ends first.

@@ -3,8 +3,10 @@
 pub mod answer;
 pub mod corpus;
 mod draws;
+pub mod grade;
 mod ids;
 pub mod pack;
+pub mod report;
 pub mod revision;
 pub mod session;
 pub mod star;

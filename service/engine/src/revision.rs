@@ -8,6 +8,7 @@ use mockyard_spec::{
     config::Config,
     definition::Definition,
     diagnostic::{Diagnostic, Diagnostics},
+    eval::Evals,
     files::{self, Files},
     scenario::{self, Scenarios},
     shape::Shape,
@@ -16,6 +17,7 @@ use mockyard_spec::{
 
 use crate::{
     answer::{self, ServedTool},
+    grade,
     pack::{self, Pack},
     session,
     star::Handlers,
@@ -60,7 +62,15 @@ impl Revision {
 
     /// Reads the scenarios among `files`, checking that a session can start from each.
     pub fn scenarios(&self, files: &Files, found: &mut Diagnostics) -> Scenarios {
-        scenario::read(files, found, |scenario, place, found| session::check_scenario(self, scenario, place, found))
+        scenario::read(files, found, |scenario, place, found| {
+            session::check_scenario(self, scenario, place, found);
+            grade::check_expectations(self, scenario, place, found);
+        })
+    }
+
+    /// Reads the evals among `files`, checking that what they name exists.
+    pub fn evals(&self, files: &Files, found: &mut Diagnostics) -> Evals {
+        Evals::read(files, found, |check, place, found| grade::check_eval(self, check, place, found))
     }
 
     /// Where the clock starts unless a scenario or a request says otherwise.

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use mockyard_engine::{corpus::Corpus, pack::Pack, revision::Revision};
 use mockyard_spec::{
     diagnostic::{Diagnostic, Diagnostics},
+    eval::Evals,
     files::Files,
     limits::MIB,
     scenario::{self, Scenarios},
-    sets::{self, SetKind, SetVersion},
+    sets::{self, SetKind, SetVersion, SetVersions},
 };
 use quick_cache::{OptionsBuilder, Weighter, sync::Cache};
 use tempfile::TempPath;
@@ -21,6 +22,8 @@ use crate::{
     store::Workspace,
     workers::{Quarantine, Workers},
 };
+
+const PARSED_SET_BYTES: usize = 512 * MIB;
 
 pub struct Loaded {
     pub id: String,
@@ -61,17 +64,17 @@ pub struct Revisions {
     /// By workspace, environment and revision.
     revisions: WeighedCache<[String; 3], Arc<Loaded>>,
     scenarios: WeighedCache<SetVersion, Arc<Scenarios>>,
+    evals: WeighedCache<SetVersion, Arc<Evals>>,
     corpora: WeighedCache<SetVersion, Arc<Indexed>>,
 }
 
 impl Revisions {
-    const SCENARIO_BYTES: usize = 512 * MIB;
-
     pub fn new(scratch: Scratch) -> Self {
         Self {
             scratch: Arc::new(scratch),
             revisions: weighed_cache(4_096 * MIB),
-            scenarios: weighed_cache(Self::SCENARIO_BYTES),
+            scenarios: weighed_cache(PARSED_SET_BYTES),
+            evals: weighed_cache(PARSED_SET_BYTES),
             corpora: weighed_cache(4_096 * MIB),
         }
     }
@@ -122,14 +125,14 @@ impl Revisions {
         Ok(self.revisions.get_or_insert_async(&[workspace.id, env_id, id].map(str::to_owned), Box::pin(load)).await?.0)
     }
 
-    pub async fn scenarios(&self, workspace: Workspace<'_>, version: &SetVersion) -> Result<Arc<Scenarios>> {
-        let compile = |files: Files| {
-            // Parsed JSON takes about twelve times its text.
-            let weight =
-                (1 + files.0.values().map(|bytes| 12 * bytes.len()).sum::<usize>()).min(Self::SCENARIO_BYTES / 2);
-            Ok((scenario::read(&files, &mut Diagnostics::default(), |_, _, _| {}), weight))
-        };
-        load_set(&self.scenarios, workspace, SetKind::ScenarioSet, version, compile).await
+    pub async fn scenarios(&self, workspace: Workspace<'_>, sets: &SetVersions) -> Result<Arc<Scenarios>> {
+        let read = |files: &Files| scenario::read(files, &mut Diagnostics::default(), |_, _, _| {});
+        read_set(&self.scenarios, workspace, SetKind::ScenarioSet, sets, read).await
+    }
+
+    pub async fn evals(&self, workspace: Workspace<'_>, sets: &SetVersions) -> Result<Arc<Evals>> {
+        let read = |files: &Files| Evals::read(files, &mut Diagnostics::default(), |_, _, _| {});
+        read_set(&self.evals, workspace, SetKind::EvalSet, sets, read).await
     }
 
     pub async fn corpus(&self, workspace: Workspace<'_>, version: &SetVersion) -> Result<Arc<Indexed>> {
@@ -144,6 +147,21 @@ impl Revisions {
         };
         load_set(&self.corpora, workspace, SetKind::Corpus, version, index).await
     }
+}
+
+/// A set that `sets` lacks is empty.
+async fn read_set<T: Default + Send + Sync + 'static>(
+    cache: &WeighedCache<SetVersion, Arc<T>>,
+    workspace: Workspace<'_>,
+    kind: SetKind,
+    sets: &SetVersions,
+    read: fn(&Files) -> T,
+) -> Result<Arc<T>> {
+    let Some(version) = sets.get(&kind) else { return Ok(Arc::default()) };
+    // Parsed JSON takes about twelve times its text.
+    let weight =
+        |files: &Files| (1 + files.0.values().map(|bytes| 12 * bytes.len()).sum::<usize>()).min(PARSED_SET_BYTES / 2);
+    load_set(cache, workspace, kind, version, move |files| Ok((read(&files), weight(&files)))).await
 }
 
 /// The store is asked each time, as the set may have been deleted or be another workspace's.

@@ -10,6 +10,9 @@ pub const CONFIG: &str = "plurai.config.yaml";
 pub const HANDLERS: &str = "mocks.star";
 pub const MANIFEST: &str = "plurai.env.yaml";
 pub const SCENARIOS: [&str; 3] = ["scenarios.yaml", "scenarios.yml", "scenarios.jsonl"];
+pub const EVALS: [&str; 2] = ["evals.yaml", "evals.yml"];
+pub const CHECKS: &str = "checks.star";
+pub const HARNESS: &str = "simulate.py";
 /// Stored with a revision, though serving does not read them.
 pub const INPUTS: [&str; 6] = [
     "simulation_prd.md",
@@ -17,7 +20,7 @@ pub const INPUTS: [&str; 6] = [
     "scenario_state_schema.yaml",
     "eval_intent.yaml",
     "policies_config.yaml",
-    "simulate.py",
+    HARNESS,
 ];
 
 /// Contents by path. Paths are relative, with `/` between their parts.

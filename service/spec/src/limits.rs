@@ -35,6 +35,14 @@ pub const DEFAULT_SESSION_IDLE: Duration = Duration::from_secs(60 * 60);
 pub const FAULTS: usize = 1_000;
 pub const FAULT_DELAY: Duration = Duration::from_secs(120);
 
+pub const TRIALS: u64 = 1_000;
+pub const RUN_ATTEMPTS: u64 = 200_000;
+pub const GRADED_JOURNAL_BYTES: usize = 128 * MIB;
+pub const ATTACHMENT_BYTES: usize = 32 * MIB;
+pub const HARNESS_MESSAGE_BYTES: usize = 64 * MIB;
+/// For a scenario's id and a branch's name.
+pub const LABEL_BYTES: usize = 1_000;
+
 /// A byte limit as messages give it.
 pub fn size(bytes: usize) -> String {
     format!("{} MiB", bytes.div_ceil(MIB))

@@ -5,9 +5,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
+    config::{AgentIo, InputPart},
     diagnostic::{Diagnostic, Diagnostics},
+    eval::Check,
     files::{self, Files},
     json::Object,
+    limits,
     read::Place,
     time::Moment,
     wire::ToolError,
@@ -25,6 +28,11 @@ pub struct Scenario {
     pub persona: Option<Value>,
     #[serde(default)]
     pub turns: Vec<Turn>,
+    /// Handed over with the first message.
+    #[serde(default)]
+    pub files: Vec<Attachment>,
+    #[serde(default)]
+    pub agent_opens: bool,
     pub input: Option<Value>,
     pub max_turns: Option<u64>,
     #[serde(default)]
@@ -41,13 +49,38 @@ pub struct Scenario {
     pub expect: Expect,
 }
 
+impl Scenario {
+    pub fn attachments(&self) -> impl Iterator<Item = &Attachment> {
+        self.files.iter().chain(self.turns.iter().flat_map(|turn| &turn.files))
+    }
+}
+
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Turn {
     #[serde(alias = "text")]
     pub message: Option<String>,
-    pub files: Vec<String>,
+    pub files: Vec<Attachment>,
     pub choice: Option<Value>,
+}
+
+/// A file beside the scenarios, or an image's URL.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Attachment(pub String);
+
+impl Attachment {
+    pub fn is_url(&self) -> bool {
+        self.0.starts_with("https://") || self.0.starts_with("http://")
+    }
+
+    /// The kind of message part in which the agent can take it.
+    pub fn part(&self, io: &AgentIo) -> Option<InputPart> {
+        let name = self.0.to_lowercase();
+        let is_image =
+            self.is_url() || [".png", ".jpg", ".jpeg", ".gif", ".webp"].iter().any(|end| name.ends_with(end));
+        let ways = [is_image.then_some(InputPart::ImageUrl), (!self.is_url()).then_some(InputPart::File)];
+        ways.into_iter().flatten().find(|way| io.input.contains(way))
+    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -56,6 +89,7 @@ pub struct Expect {
     pub actions: Option<Vec<Action>>,
     pub says: Vec<String>,
     pub ignore: Vec<String>,
+    pub checks: Vec<Check>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -94,6 +128,9 @@ pub fn read(
             return;
         }
         let Some(scenario) = place.read::<Scenario>(value, found) else { return };
+        if !(1..=limits::LABEL_BYTES).contains(&scenario.id.len()) || scenario.id.contains(char::is_control) {
+            found.push(place.at("id").error(format!("an id is one line of 1 to {} bytes", limits::LABEL_BYTES)));
+        }
         check(&scenario, place, found);
         if let Some(earlier) = scenarios.insert(scenario.id.clone(), scenario) {
             found.push(place.at("id").error(format!("two scenarios have the id `{}`", earlier.id)));

@@ -7,7 +7,8 @@ use utoipa::ToSchema;
 
 use crate::{
     diagnostic::{Diagnostic, Diagnostics},
-    files::Files,
+    eval::Evals,
+    files::{self, Files},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
@@ -56,8 +57,8 @@ impl SetKind {
     /// The files that hold it, for the other kinds.
     pub fn files(self) -> &'static [&'static str] {
         match self {
-            Self::ScenarioSet => &crate::files::SCENARIOS,
-            Self::EvalSet => &["evals.yaml"],
+            Self::ScenarioSet => &files::SCENARIOS,
+            Self::EvalSet => &[files::EVALS[0], files::EVALS[1], files::CHECKS],
             _ => &[],
         }
     }
@@ -74,9 +75,7 @@ impl SetKind {
         }
         match self {
             Self::ScenarioSet => drop(crate::scenario::read(files, found, |_, _, _| {})),
-            Self::EvalSet => drop(
-                files.source(self.files()[0]).map(|source| found.take(source.and_then(|source| source.whole().yaml()))),
-            ),
+            Self::EvalSet => drop(Evals::read(files, found, |_, _, _| {})),
             Self::Corpus => drop(found.take(documents(files))),
             Self::TraceSet | Self::DocExamplesSet => {}
         }

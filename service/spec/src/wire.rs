@@ -90,7 +90,7 @@ pub struct OpenSession {
     pub ttl_seconds: Option<u64>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct OpenedSession {
     pub id: String,
     pub url: String,

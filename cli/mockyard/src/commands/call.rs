@@ -1,19 +1,16 @@
 use std::process::ExitCode;
 
+use mockyard_client::Client;
 use mockyard_spec::{
     api::Environment,
+    failure::{Exit, Failure},
     wire::{self, CallReply, OpenSession, OpenedSession},
     words,
 };
 use reqwest::Method;
 use serde::de::IgnoredAny;
 
-use crate::{
-    backend::Backend,
-    client::Client,
-    failure::{Exit, Failure},
-    output::Output,
-};
+use crate::{backend::Backend, output::Output};
 
 #[derive(clap::Args)]
 pub struct Options {

@@ -2,19 +2,22 @@ use std::process::ExitCode;
 
 use mockyard_authoring::{Error, documents};
 use mockyard_server::Checked;
-use mockyard_spec::{config::NONINTERACTIVE_VARIABLE, json::Object, sets::SetKind, words::count};
+use mockyard_spec::{
+    config::NONINTERACTIVE_VARIABLE,
+    failure::{Exit, Failure},
+    json::Object,
+    sets::SetKind,
+    words::count,
+};
 use serde_json::json;
 
-use crate::{
-    failure::{Exit, Failure},
-    output::{Output, tool_table},
-};
+use crate::output::{Output, tool_table};
 
 pub async fn run(output: &mut Output) -> Result<ExitCode, Failure> {
     let folder = output.folder()?;
     let contents = folder.read()?;
     folder.manifest()?;
-    let Checked { revision, scenarios, mut diagnostics } =
+    let Checked { revision, scenarios, evals, mut diagnostics } =
         mockyard_server::check(contents.revision, &contents.sets).await?;
     let corpus = contents.sets.get(&SetKind::Corpus);
     if let Some(Err(Error::Invalid(unreadable))) = corpus.map(documents::texts) {
@@ -35,7 +38,8 @@ pub async fn run(output: &mut Output) -> Result<ExitCode, Failure> {
         "ok": true,
         "tools": tools,
         "records": records,
-        "scenarios": scenarios,
+        "scenarios": scenarios.len(),
+        "evals": evals.checks.len(),
         "documents": corpus.map_or(0, |corpus| corpus.0.len()),
         "settings": {
             "workspace": config.workspace.name,
@@ -48,8 +52,12 @@ pub async fn run(output: &mut Output) -> Result<ExitCode, Failure> {
         "diagnostics": diagnostics,
     });
     let (total, types) = (pack.types().map(|of| pack.count(of)).sum(), records.len());
-    let summary =
-        [count(tools.len(), "tool"), count(types, "entity type"), count(total, "record"), count(scenarios, "scenario")];
+    let summary = [
+        count(tools.len(), "tool"),
+        count(types, "entity type"),
+        count(total, "record"),
+        count(scenarios.len(), "scenario"),
+    ];
     output.result(&document, &format!("{}\nValid: {}.", tool_table(&tools), summary.join(", ")));
     Ok(ExitCode::SUCCESS)
 }

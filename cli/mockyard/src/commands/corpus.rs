@@ -1,7 +1,7 @@
-use mockyard_spec::{api::Hits, sets::SetKind};
+use mockyard_spec::{api::Hits, failure::Failure, sets::SetKind};
 use reqwest::Method;
 
-use crate::{backend::Backend, failure::Failure, output::Output};
+use crate::{backend::Backend, output::Output};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -1,14 +1,16 @@
 use anyhow::Context;
 use include_dir::{Dir, include_dir};
 use mockyard_authoring::{Baseline, Project};
+use mockyard_client::Client;
 use mockyard_server::Settings;
-use mockyard_spec::wire::{CallReply, OpenSession, OpenedSession};
+use mockyard_spec::{
+    failure::Failure,
+    wire::{CallReply, OpenSession, OpenedSession},
+};
 use serde_json::{Value, json};
 
 use super::serve;
 use crate::{
-    client::Client,
-    failure::Failure,
     output::Output,
     publish::{Choices, Plan},
 };
@@ -51,7 +53,10 @@ pub async fn run(options: Options, output: &Output) -> Result<(), Failure> {
         output,
     )
     .await?;
-    output.note(format_args!("Deployed examples/billing:\n\n{}", crate::output::tool_table(&plan.tools)));
+    output.note(format_args!(
+        "Deployed examples/billing:\n\n{}",
+        crate::output::tool_table(&plan.suite.revision.report())
+    ));
     let (revision, environment) = (plan.outgoing.revision.clone(), plan.send(&client, output).await?.environment);
     let env_id = environment.env_id;
     show_calls(&client, &env_id, output).await?;

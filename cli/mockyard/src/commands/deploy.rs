@@ -3,12 +3,11 @@ use std::fs;
 use anyhow::Context;
 use indicatif::HumanBytes;
 use mockyard_authoring::Folder;
-use mockyard_spec::{api::Environment, files, wire::ToolReport};
+use mockyard_client::Client;
+use mockyard_spec::{api::Environment, failure::Failure, files, wire::ToolReport};
 use serde_json::{Value, json};
 
 use crate::{
-    client::Client,
-    failure::Failure,
     output::{Output, tool_table},
     publish::{Choices, Deployed, Outgoing, Plan},
 };
@@ -53,8 +52,8 @@ pub async fn deploy(
     before.manifest.env_id.as_ref().filter(|_| !choices.new).map_or(Ok(()), |env_id| require_own(folder, env_id))?;
     let plan = Plan::make(Some(client), folder, before.clone(), choices, output).await?;
     output.keep_gitignore(&folder.project)?;
-    let tools = plan.tools.clone();
-    let Deployed { environment, baseline } = plan.send(client, output).await?;
+    let tools = plan.suite.revision.report();
+    let Deployed { environment, baseline, .. } = plan.send(client, output).await?;
     let recorded = folder.record(&baseline, Some(&environment.workspace_id));
     recorded.map_err(|error| {
         Failure::from(error).hint(format!("the deploy itself succeeded, as `env_id: {}`", environment.env_id))

@@ -1,7 +1,8 @@
 use mockyard_authoring::Project;
+use mockyard_spec::failure::Failure;
 use serde_json::json;
 
-use crate::{failure::Failure, output::Output};
+use crate::output::Output;
 
 pub fn run(output: &Output) -> Result<(), Failure> {
     let project = Project::at(output.given_dir());

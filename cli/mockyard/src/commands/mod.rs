@@ -5,5 +5,8 @@ pub mod demo;
 pub mod deploy;
 pub mod env;
 pub mod init;
+pub mod replay;
+pub mod report;
+pub mod run;
 pub mod serve;
 pub mod workspace;

@@ -1,11 +1,12 @@
 use std::{io::IsTerminal, path::PathBuf};
 
 use mockyard_server::{Server, Settings};
+use mockyard_spec::failure::Failure;
 use serde_json::json;
 use tokio::signal::unix::{SignalKind, signal};
 use tracing_subscriber::EnvFilter;
 
-use crate::{failure::Failure, output::Output};
+use crate::output::Output;
 
 pub const DEFAULT_ADDRESS: &str = "127.0.0.1:7700";
 

@@ -1,7 +1,8 @@
+use mockyard_spec::failure::Failure;
 use serde_json::json;
 
 use super::serve::StoreOptions;
-use crate::{failure::Failure, output::Output};
+use crate::output::Output;
 
 #[derive(clap::Subcommand)]
 pub enum Command {

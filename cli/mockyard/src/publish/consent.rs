@@ -1,22 +1,18 @@
 //! Whether uploads are anonymized: the question, and the key.
 
-use std::io::{IsTerminal, stdin};
-
 use mockyard_authoring::{
     Project,
     anonymize::{KEY_FILE, Key},
 };
 use mockyard_spec::{
     api::Environment,
-    config::{Config, NONINTERACTIVE_VARIABLE, RunDriver},
+    config::Config,
+    failure::{Exit, Failure},
     sets::SetKind,
     words,
 };
 
-use crate::{
-    failure::{Exit, Failure},
-    output::Output,
-};
+use crate::output::Output;
 
 /// For a config with no answer. `None` means that nobody gave one, and raw is acceptable.
 /// `private` are the kinds of customer content that are about to leave.
@@ -27,10 +23,7 @@ pub fn ask(
     output: &Output,
 ) -> Result<Option<bool>, Failure> {
     let is_first_upload = environment.is_none_or(|environment| environment.posture.is_none());
-    let someone_is_there = config.run_driver(std::env::var(NONINTERACTIVE_VARIABLE).ok().as_deref())
-        == RunDriver::Interactive
-        && (stdin().is_terminal() || config.workspace.run_driver.is_some());
-    if someone_is_there && (is_first_upload || !private.is_empty()) {
+    if output.can_ask(config) && (is_first_upload || !private.is_empty()) {
         let question =
             "Anonymize personal data on this machine before uploading? This environment will keep the answer. [y/n]";
         if let Some(answer) = output.ask(question) {

@@ -6,17 +6,19 @@ mod remote;
 mod stale;
 pub mod transfer;
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use mockyard_authoring::{Baseline, Contents, Folder, Synced};
+use mockyard_client::Client;
+use mockyard_runner::Suite;
 use mockyard_server::Checked;
 use mockyard_spec::{
     api::{Environment, Item, NewDeployment, NewEnvironment, Upload, UploadedRevision},
-    config::Config,
+    diagnostic::Diagnostic,
+    failure::Failure,
     files::Files,
     manifest::Manifest,
     sets::{SetKind, SetVersion, SetVersions},
-    wire::ToolReport,
     words,
 };
 
@@ -26,7 +28,7 @@ pub use self::{
     remote::{environment, surviving},
     stale::differences,
 };
-use crate::{client::Client, failure::Failure, output::Output};
+use crate::output::Output;
 
 #[derive(Clone, Copy, Default)]
 pub struct Choices {
@@ -34,6 +36,8 @@ pub struct Choices {
     pub new: bool,
     /// Deploy over what someone else has deployed meanwhile.
     pub force: bool,
+    /// Nothing will be deployed, so nothing can be overwritten.
+    pub only_store: bool,
     /// For the embedded backend: nothing leaves the machine, so nothing is asked, audited or shown.
     pub is_local: bool,
     /// For the embedded backend: the files were pulled already scrubbed.
@@ -51,22 +55,35 @@ pub struct Plan<'a> {
     /// The sets on the service that this deploy may keep or add to.
     stored: SetVersions,
     pub outgoing: Outgoing,
-    pub tools: Vec<ToolReport>,
+    pub suite: Arc<Suite>,
+    warnings: Vec<Diagnostic>,
 }
 
 pub struct Deployed {
     pub environment: Environment,
     pub baseline: Baseline,
+    pub stored: Stored,
 }
 
-pub async fn check(contents: &Contents) -> Result<(Config, Vec<ToolReport>, Checked), Failure> {
-    let mut checked = mockyard_server::check(contents.revision.clone(), &contents.sets).await?;
-    match checked.revision.take().filter(|_| !checked.diagnostics.iter().any(|found| found.is_error())) {
-        Some(revision) => {
-            let tools = revision.report();
-            Ok((revision.config, tools, checked))
-        }
-        None => Err(Failure::invalid_files(checked.diagnostics)),
+/// A folder as the service now holds it.
+pub struct Stored {
+    pub env_id: String,
+    pub revision: String,
+    pub sets: SetVersions,
+    pub is_anonymized: bool,
+    /// The folder as it is here.
+    pub suite: Arc<Suite>,
+    pub fingerprints: BTreeMap<String, String>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// Also returns the warnings.
+pub async fn check(contents: &Contents) -> Result<(Suite, Vec<Diagnostic>), Failure> {
+    let Checked { revision, scenarios, evals, diagnostics } =
+        mockyard_server::check(contents.revision.clone(), &contents.sets).await?;
+    match revision.filter(|_| !diagnostics.iter().any(|found| found.is_error())) {
+        Some(revision) => Ok((Suite { revision, scenarios, evals }, diagnostics)),
+        None => Err(Failure::invalid_files(diagnostics)),
     }
 }
 
@@ -80,9 +97,10 @@ impl<'a> Plan<'a> {
         output: &Output,
     ) -> Result<Self, Failure> {
         let mut contents = folder.read()?;
-        let (config, tools, checked) = check(&contents).await?;
+        let (suite, warnings) = check(&contents).await?;
+        let (config, warnings) = (&suite.revision.config, [&warnings[..], &contents.warnings].concat());
         if !choices.is_local {
-            output.diagnostics(&[&checked.diagnostics[..], &contents.warnings].concat());
+            output.diagnostics(&warnings);
         }
         let mut remote = Remote::look(client, &baseline.manifest, choices.new).await?;
 
@@ -92,7 +110,7 @@ impl<'a> Plan<'a> {
             None if choices.is_local => false,
             None => {
                 let leaving = remote.folders_to_send(&baseline, &fingerprints, choices);
-                let answer = consent::ask(&config, remote.environment.as_ref(), &leaving, output)?;
+                let answer = consent::ask(config, remote.environment.as_ref(), &leaving, output)?;
                 if let Some(answer) = answer {
                     folder.record_anonymize(answer)?;
                     contents = folder.read()?;
@@ -123,7 +141,7 @@ impl<'a> Plan<'a> {
                     .less_what_is(deployed, stored)
             }
         };
-        if let Some(deployed) = deployed.filter(|_| !choices.force) {
+        if let Some(deployed) = deployed.filter(|_| !choices.force && !choices.only_store) {
             stale::refuse_to_overwrite(&baseline, deployed, &outgoing)?;
         }
 
@@ -135,21 +153,48 @@ impl<'a> Plan<'a> {
         };
         let name = words::clip(&name.unwrap_or_default().replace(char::is_control, " "), 100);
         let Remote { environment, stored, .. } = remote;
-        Ok(Self { folder, choices, baseline, fingerprints, name, environment, stored, outgoing, tools })
+        Ok(Self {
+            folder,
+            choices,
+            baseline,
+            fingerprints,
+            name,
+            environment,
+            stored,
+            outgoing,
+            suite: Arc::new(suite),
+            warnings,
+        })
     }
 
-    /// The environment, if it is running with all of this already.
-    pub fn already_deployed(&self) -> Option<&Environment> {
+    /// For an environment that nobody shares: one that is gone, or no longer fits, is simply replaced.
+    pub async fn make_or_replace(
+        client: &Client,
+        folder: &'a Folder,
+        baseline: Baseline,
+        choices: Choices,
+        output: &Output,
+    ) -> Result<Self, Failure> {
+        match Self::make(Some(client), folder, baseline, choices, output).await {
+            Err(failure) if failure.is("not_found") || failure.is("posture_mismatch") => {
+                Self::make(Some(client), folder, Baseline::default(), choices, output).await
+            }
+            plan => plan,
+        }
+    }
+
+    /// Whether the environment has all of this already.
+    pub fn is_deployed(&self) -> bool {
         let is_same = |deployed: &mockyard_spec::api::Deployment| {
             deployed.revision == self.outgoing.revision && deployed.sets == self.outgoing.kept
         };
         self.environment
             .as_ref()
-            .filter(|environment| self.outgoing.is_empty() && environment.deployment.as_ref().is_some_and(is_same))
+            .is_some_and(|environment| self.outgoing.is_empty() && environment.deployment.as_ref().is_some_and(is_same))
     }
 
-    /// Until its last request succeeds, the environment serves what it served before.
-    pub async fn send(self, client: &Client, output: &Output) -> Result<Deployed, Failure> {
+    /// Uploads what the service lacks. What the environment serves does not change.
+    pub async fn store(&self, client: &Client, output: &Output) -> Result<(Environment, Stored), Failure> {
         let environment: Environment = match &self.environment {
             Some(environment) => environment.clone(),
             None => client.post(&["api", "v1", "environments"], &NewEnvironment { name: self.name.clone() }).await?,
@@ -199,11 +244,27 @@ impl<'a> Plan<'a> {
         for (kind, files) in &self.outgoing.sets {
             sets.insert(*kind, add_version(*kind, send(&kind.to_string(), files).await?).await?);
         }
+        let stored = Stored {
+            env_id: env_id.to_owned(),
+            revision: self.outgoing.revision.clone(),
+            sets,
+            is_anonymized: self.outgoing.posture.key_fingerprint.is_some(),
+            suite: self.suite.clone(),
+            fingerprints: self.fingerprints.clone(),
+            warnings: self.warnings.clone(),
+        };
+        Ok((environment, stored))
+    }
+
+    /// Until its last request succeeds, the environment serves what it served before.
+    pub async fn send(self, client: &Client, output: &Output) -> Result<Deployed, Failure> {
+        let (environment, stored) = self.store(client, output).await?;
+        let (env_id, sets) = (stored.env_id.as_str(), stored.sets.clone());
         let replaces =
             (!self.choices.force).then(|| environment.deployment.as_ref().map_or(0, |deployed| deployed.number));
         let deployment = NewDeployment { revision: self.outgoing.revision.clone(), sets, replaces };
         let environment = client.post(&["api", "v1", "environments", env_id, "deployments"], &deployment).await?;
-        Ok(Deployed { environment, baseline: self.after(env_id, deployment) })
+        Ok(Deployed { environment, baseline: self.after(env_id, deployment), stored })
     }
 
     fn after(&self, env_id: &str, NewDeployment { revision, sets, .. }: NewDeployment) -> Baseline {

@@ -7,14 +7,16 @@ use mockyard_authoring::{
     anonymize::{self, Earlier, KEY_FILE, Key},
     documents,
 };
+use mockyard_client::Client;
 use mockyard_spec::{
     api::{Deployment, Environment, Posture},
+    failure::Failure,
     files::Files,
     sets::{SetKind, SetVersions},
 };
 
 use super::transfer;
-use crate::{client::Client, failure::Failure, output::Output};
+use crate::output::Output;
 
 /// Only [`Self::prepare`] fills one, and only one can be uploaded.
 pub struct Outgoing {
@@ -63,7 +65,10 @@ impl Outgoing {
             project_name = checked
                 .map_err(|failure| failure.hint("these errors are in the anonymized copy, not in your files"))?
                 .0
-                .project;
+                .revision
+                .config
+                .project
+                .clone();
             if Key::read(project)?.is_none() {
                 key.save(project)?;
                 output.note(format_args!(

@@ -3,15 +3,16 @@
 use std::collections::BTreeMap;
 
 use mockyard_authoring::Baseline;
+use mockyard_client::Client;
 use mockyard_spec::{
     api::{Deployment, Environment, Item, Posture},
+    failure::Failure,
     files,
     manifest::Manifest,
     sets::{SetKind, SetVersion, SetVersions},
 };
 
 use super::{Choices, transfer};
-use crate::{client::Client, failure::Failure};
 
 /// The environment that a manifest names.
 pub async fn environment(client: &Client, env_id: &str) -> Result<Environment, Failure> {

@@ -1,10 +1,14 @@
 //! Whether someone else has deployed since this copy of the folder was made.
 
 use mockyard_authoring::Baseline;
-use mockyard_spec::{api::Deployment, manifest::Manifest, sets::SetKind};
+use mockyard_spec::{
+    api::Deployment,
+    failure::{Exit, Failure},
+    manifest::Manifest,
+    sets::SetKind,
+};
 
 use super::Outgoing;
-use crate::failure::{Exit, Failure};
 
 fn version(deployed: &Deployment, kind: SetKind) -> Option<String> {
     deployed.sets.get(&kind).map(|set| set.version.clone())

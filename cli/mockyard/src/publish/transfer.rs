@@ -6,19 +6,17 @@ use bytes::Bytes;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
 use mockyard_authoring::{Contents, documents};
+use mockyard_client::Client;
 use mockyard_spec::{
     api::{Environment, Hashes, Posture, Upload},
+    failure::{Exit, Failure},
     files::{self, Files},
     limits,
     sets::{CORPUS_FILE, SetKind, SetVersion, SetVersions},
 };
 use reqwest::Method;
 
-use crate::{
-    client::Client,
-    failure::{Exit, Failure},
-    output::Output,
-};
+use crate::output::Output;
 
 const AT_ONCE: usize = 4;
 
@@ -104,13 +102,22 @@ pub async fn download(
     wanted: impl Fn((SetKind, &SetVersion)) -> bool,
 ) -> Result<(Contents, SetVersions), Failure> {
     let Some(deployed) = &environment.deployment else { return Ok(Default::default()) };
-    let revision =
-        client.get(&["api", "v1", "environments", &environment.env_id, "revisions", &deployed.revision]).await?;
-    let mut contents = Contents { revision: fetch(client, revision, &deployed.revision).await?, ..Contents::default() };
     let sets = super::surviving(client, deployed.sets.clone()).await?;
-    for (kind, set) in sets.iter().filter(|(kind, set)| wanted((**kind, set))) {
+    let wanted = sets.iter().filter(|(kind, set)| wanted((**kind, set)));
+    Ok((fetch_contents(client, &environment.env_id, &deployed.revision, wanted).await?, sets))
+}
+
+pub async fn fetch_contents(
+    client: &Client,
+    env_id: &str,
+    revision: &str,
+    sets: impl Iterator<Item = (&SetKind, &SetVersion)>,
+) -> Result<Contents, Failure> {
+    let upload = client.get(&["api", "v1", "environments", env_id, "revisions", revision]).await?;
+    let mut contents = Contents { revision: fetch(client, upload, revision).await?, ..Contents::default() };
+    for (kind, set) in sets {
         let files = fetch(client, stored_upload(client, *kind, set).await?, &set.version).await?;
         contents.sets.insert(*kind, if *kind == SetKind::Corpus { documents::from_stored(&files)? } else { files });
     }
-    Ok((contents, sets))
+    Ok(contents)
 }

@@ -26,6 +26,7 @@ pub use self::{
 };
 use crate::{
     corpus::Library,
+    pack::TypeId,
     revision::Revision,
     transaction::{Circumstances, Draws, Notification, Outcome},
     world::{World, Write},
@@ -149,6 +150,16 @@ impl Session {
 
     pub fn circumstances(&self, now: Timestamp) -> Circumstances {
         Circumstances { seed: self.start.seed, now, draws: self.draws.clone() }
+    }
+
+    /// The ids that `new_id` has drawn, whether or not they were free.
+    pub(crate) fn drawn_ids(&self) -> impl Iterator<Item = (TypeId, String)> {
+        let pack = self.world.pack();
+        pack.types().flat_map(move |of| {
+            let name = &pack.entity(of).name;
+            let positions = 0..self.draws.ids.get(name).copied().unwrap_or(0);
+            positions.map(move |position| (of, pack.id_style(of).nth(name, self.start.seed, position)))
+        })
     }
 
     /// Roughly the bytes that this session holds of its own.

@@ -87,9 +87,10 @@ pub struct Program {
 }
 
 impl Program {
-    pub fn load(pack: Arc<Pack>, meter: Meter) -> Result<Self, HandlerBug> {
-        let module =
-            source::parse(files::HANDLERS, pack.handlers()).and_then(|parsed| load(&parsed, pack.handlers(), meter));
+    /// With a `source`, that is loaded in place of the revision's `mocks.star`.
+    pub fn load(pack: Arc<Pack>, source: Option<&str>, meter: Meter) -> Result<Self, HandlerBug> {
+        let text = source.unwrap_or(pack.handlers());
+        let module = source::parse(files::HANDLERS, text).and_then(|parsed| load(&parsed, text, meter));
         Ok(Self { module: module.map_err(|error| bug(&error, meter))?, records: FrozenRecords::default(), pack, meter })
     }
 

@@ -14,7 +14,7 @@ use super::App;
 use crate::{
     auth::Actor,
     error::{Code, Error, Result},
-    ops::access::Target,
+    ops::{access::Target, sessions::Opened},
 };
 
 pub fn header_text<'a>(parts: &'a Parts, name: &str) -> Result<Option<&'a str>> {
@@ -64,6 +64,10 @@ pub struct BaseUrl(String);
 impl BaseUrl {
     pub fn of_environment(&self, env_id: &str) -> String {
         format!("{}/mock/{env_id}/", self.0)
+    }
+
+    pub fn of_session(&self, env_id: &str, Opened { id, token }: Opened) -> wire::OpenedSession {
+        wire::OpenedSession { url: format!("{}sessions/{id}", self.of_environment(env_id)), id, token }
     }
 }
 

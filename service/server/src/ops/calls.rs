@@ -67,42 +67,59 @@ async fn attempt(held: &mut Held<'_>, call: &Call, delay: &mut Duration) -> Resu
     }
     require_room(&live.head)?;
 
-    let (now, may_scan) = (live.head.now, live.session.may_scan(&call.tool));
-    let mut decide = || live.session.decide(call, now);
-    let (decision, step) = if may_scan { tokio::task::block_in_place(decide) } else { decide() }
-        .map_err(|refusal| refused(refusal, &call.tool))?;
-    let outcome = match step {
-        Step::Done(outcome) => outcome,
-        Step::Handler { function, line, args } => {
-            let Live { loaded, corpus, session, mirror, .. } = live;
-            let (workspace_id, circumstances) = (target.actor.workspace_id(), session.circumstances(now));
-            let handler = HandlerCall {
-                workspace_id,
-                loaded,
-                corpus: corpus.as_deref(),
-                session,
-                function: &function,
-                args: &args,
-                circumstances,
-            };
-            match service.workers.call(handler, mirror).await? {
-                Ok(outcome) => outcome,
-                // One that was stopped from outside has no line of its own.
-                Err(bug) => {
-                    return mark_failed(held, &call.tool, HandlerBug { line: bug.line.or(Some(line)), ..bug }).await;
-                }
-            }
-        }
+    let mut entry;
+    (entry, *delay) = match answer(service, target.actor.workspace_id(), live, call).await? {
+        Ok(answered) => answered,
+        Err(bug) => return mark_failed(held, &call.tool, bug).await,
     };
-
-    *delay = decision.delay;
-    let mut entry = live.session.entry(call, decision, outcome);
     let text = encode(&entry);
     let head = Head { calls: entry.seq, bytes: live.head.bytes + text.len() as u64, ..live.head.changed() };
     Ok(held.commit(head, vec![text]).await?.then(|| {
         held.live().apply(&mut entry);
         entry
     }))
+}
+
+/// The entry that the call would add, and how long its reply must wait. The session is left as it was.
+pub(super) async fn answer(
+    service: &Service,
+    workspace_id: &str,
+    live: &mut Live,
+    call: &Call,
+) -> Result<Result<(Entry, Duration), HandlerBug>> {
+    let (now, may_scan) = (live.head.now, live.session.may_scan(&call.tool));
+    let mut decide = || live.session.decide(call, now);
+    let (decision, step) = if may_scan { tokio::task::block_in_place(decide) } else { decide() }
+        .map_err(|refusal| refused(refusal, &call.tool))?;
+    let outcome = match step {
+        Step::Done(outcome) => Ok(outcome),
+        Step::Handler { function, line, args } => {
+            let Live { loaded, corpus, session, mirror, .. } = live;
+            let handler = HandlerCall {
+                workspace_id,
+                loaded,
+                corpus: corpus.as_deref(),
+                session,
+                source: None,
+                function: &function,
+                args: &args,
+                circumstances: session.circumstances(now),
+            };
+            // One that was stopped from outside has no line of its own.
+            service
+                .workers
+                .call(handler, mirror)
+                .await?
+                .map_err(|bug| HandlerBug { line: bug.line.or(Some(line)), ..bug })
+        }
+    };
+    let delay = decision.delay;
+    Ok(outcome.map(|outcome| (live.session.entry(call, decision, outcome), delay)))
+}
+
+pub(super) fn describe_bug(tool: &str, bug: &HandlerBug) -> String {
+    let place = bug.line.map(|line| format!(" at {}:{line}", files::HANDLERS)).unwrap_or_default();
+    format!("the handler of `{tool}` failed{place}: {}", bug.message)
 }
 
 async fn first_reply(held: &mut Held<'_>, call: &Call, seq: u64) -> Result<Option<Entry>> {
@@ -133,8 +150,7 @@ fn require_room(head: &Head) -> Result<()> {
 
 /// The commit also proves that the handler failed on the session as it stands, not on a stale copy.
 async fn mark_failed(held: &mut Held<'_>, tool: &str, bug: HandlerBug) -> Result<Option<Entry>> {
-    let place = bug.line.map(|line| format!(" at {}:{line}", files::HANDLERS)).unwrap_or_default();
-    let message = format!("the handler of `{tool}` failed{place}: {}", bug.message);
+    let message = describe_bug(tool, &bug);
     let mut head = held.live().head.changed();
     head.failure.get_or_insert_with(|| {
         Box::new(Failure { after_seq: head.calls, tool: tool.to_owned(), message: words::clip(&message, 400) })

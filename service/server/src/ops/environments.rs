@@ -1,18 +1,21 @@
 //! Environments. Uploading a revision and deploying it are separate, so that a session can pin one that nobody else sees.
 
-use std::time::{Duration, Instant};
+use std::{
+    collections::BTreeMap,
+    time::{Duration, Instant},
+};
 
 use mockyard_spec::{
     api::{Deployment, Item, NewDeployment, Page, State, Upload, UploadedRevision},
-    diagnostic::Diagnostics,
     limits,
-    sets::SetKind,
+    sets::{SetKind, SetVersions},
 };
 use quick_cache::sync::Cache;
 
 use crate::{
     auth::Actor,
     blocking,
+    compile::check_suite,
     error::{Code, Error, Result},
     service::Service,
     store::{EnvironmentRow, Paging},
@@ -125,28 +128,35 @@ pub async fn add_revision(service: &Service, actor: &Actor, env_id: &str, upload
 
 pub async fn deploy(service: &Service, actor: &Actor, env_id: &str, new: NewDeployment) -> Result<EnvironmentRow> {
     let (environment, workspace) = (get(service, actor, env_id).await?, service.store.of(actor));
-    workspace.version(&environment.owner, &new.revision).await?;
-    let loaded = service.revisions.get(&service.workers, workspace, env_id, &new.revision).await?;
-    for (kind, set) in &new.sets {
+    check_together(service, actor, &environment, &new.revision, &new.sets).await?;
+    workspace.deploy(&environment.owner, &new, &actor.token.id).await?;
+    workspace.environment(env_id).await
+}
+
+/// Refuses sets that do not fit the revision.
+pub(super) async fn check_together(
+    service: &Service,
+    actor: &Actor,
+    environment: &EnvironmentRow,
+    revision: &str,
+    sets: &SetVersions,
+) -> Result<()> {
+    let workspace = service.store.of(actor);
+    workspace.version(&environment.owner, revision).await?;
+    let loaded = service.revisions.get(&service.workers, workspace, &environment.owner.id, revision).await?;
+    let mut suite = BTreeMap::new();
+    for (kind, set) in sets {
         let upload = workspace.version(&workspace.set(*kind, &set.set_id).await?.0, &set.version).await?;
         environment.owner.admit(&upload.posture)?;
         match kind {
-            SetKind::ScenarioSet => {
-                let (loaded, files) = (loaded.clone(), workspace.files(&upload).await?);
-                let checked = blocking(move || {
-                    let mut found = Diagnostics::default();
-                    loaded.revision.scenarios(&files, &mut found);
-                    if found.has_errors() { Err(Error::invalid_files(found.into_vec())) } else { Ok(()) }
-                });
-                checked.await??;
-            }
+            SetKind::ScenarioSet | SetKind::EvalSet => drop(suite.insert(*kind, workspace.files(&upload).await?)),
             // Indexed now, so that the first session does not wait for it.
             SetKind::Corpus => drop(service.revisions.corpus(workspace, set).await?),
             _ => {}
         }
     }
-    workspace.deploy(&environment.owner, &new, &actor.token.id).await?;
-    workspace.environment(env_id).await
+    let (.., found) = check_suite(&service.workers, workspace.id, loaded.revision.clone(), &suite).await?;
+    if found.has_errors() { Err(Error::invalid_files(found.into_vec())) } else { Ok(()) }
 }
 
 /// Deploys again what an earlier deployment did, as a new one.

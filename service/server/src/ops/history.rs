@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use mockyard_engine::session::{Entry, Session};
-use mockyard_spec::json::Json;
+use mockyard_spec::{json::Json, limits};
 use serde::Serialize;
 
 use super::{
@@ -12,11 +12,11 @@ use super::{
 };
 use crate::{
     blocking,
-    error::{Error, Result},
+    error::{Code, Error, Result},
     log::{Commit, Key},
     random_id,
     service::Service,
-    sessions::{Head, Header, decode, encode},
+    sessions::{Head, Header, Live, decode, encode},
 };
 
 #[derive(Clone, Copy)]
@@ -103,6 +103,23 @@ pub async fn journal(service: &Service, target: &Target, after: u64, limit: u64)
     let last = after + entries.len() as u64;
     let entries = entries.iter().map(|entry| decode(entry)).collect::<Result<_>>()?;
     Ok(Journal { entries, next: (last < past.head.calls).then_some(last) })
+}
+
+/// The session as it stands, with every entry of its journal, unless they take more than `most_bytes`.
+pub(super) async fn whole(service: &Service, target: &Target, most_bytes: usize) -> Result<(Live, Vec<String>)> {
+    let mut held = hold(service, target).await?;
+    let past = Past::of(&mut held, None)?;
+    if past.head.bytes > most_bytes as u64 {
+        return Err(
+            Code::TooLarge.because(format!("the session's journal is larger than {}", limits::size(most_bytes)))
+        );
+    }
+    let (live, mut entries) = (held.live().detached(), Vec::new());
+    drop(held);
+    while (entries.len() as u64) < past.seq {
+        entries.extend(past.page_after(service, entries.len() as u64).await?);
+    }
+    Ok((live, entries))
 }
 
 /// A fork has its own copy of the log, so it outlives its parent.

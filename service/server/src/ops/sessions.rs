@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use mockyard_engine::session;
+use mockyard_engine::{revision::Revision, session};
 use mockyard_spec::{
     limits,
-    sets::SetKind,
+    sets::{SetKind, SetVersions},
     time::{self, Moment},
     wire::OpenSession,
     words,
@@ -80,21 +80,43 @@ pub(super) async fn create(
     id: &str,
     request: OpenSession,
 ) -> Result<Header> {
-    let (environment, workspace) = (environments::get(service, actor, env_id).await?, service.store.of(actor));
+    let environment = environments::get(service, actor, env_id).await?;
     environments::require_running(env_id, environment.state)?;
-    let ttl_seconds = request.ttl_seconds.unwrap_or(limits::DEFAULT_SESSION_IDLE.as_secs());
+    let (pinned, no_sets) = (request.revision.clone(), SetVersions::new());
+    let source = Source {
+        revision: match &pinned {
+            Some(pinned) => pinned,
+            None => &environments::deployed(&environment)?.revision,
+        },
+        sets: environment.deployment.as_ref().map_or(&no_sets, |deployed| &deployed.sets),
+        real_now: Timestamp::now(),
+    };
+    Ok(create_from(service, actor, env_id, id, request, source).await?.0)
+}
+
+/// What a session is made from: a deployment, or a run.
+pub(super) struct Source<'a> {
+    pub revision: &'a str,
+    pub sets: &'a SetVersions,
+    pub real_now: Timestamp,
+}
+
+pub(super) async fn create_from(
+    service: &Service,
+    actor: &Actor,
+    env_id: &str,
+    id: &str,
+    request: OpenSession,
+    source: Source<'_>,
+) -> Result<(Header, Arc<Revision>)> {
+    let (workspace, ttl_seconds) =
+        (service.store.of(actor), request.ttl_seconds.unwrap_or(limits::DEFAULT_SESSION_IDLE.as_secs()));
     if !(1..=limits::SESSION_LIFETIME.as_secs()).contains(&ttl_seconds) {
         return Err(Error::invalid(format!("`ttl_seconds` must be from 1 to {}", limits::SESSION_LIFETIME.as_secs())));
     }
-    let revision = match &request.revision {
-        Some(pinned) => pinned,
-        None => &environments::deployed(&environment)?.revision,
-    };
-    let loaded = service.revisions.get(&service.workers, workspace, env_id, revision).await?;
-
-    let deployed_set = |kind| environment.deployment.as_ref().and_then(|deployed| deployed.sets.get(&kind));
-    let scenarios = match deployed_set(SetKind::ScenarioSet).filter(|_| request.scenario.is_some()) {
-        Some(version) => service.revisions.scenarios(workspace, version).await?,
+    let loaded = service.revisions.get(&service.workers, workspace, env_id, source.revision).await?;
+    let scenarios = match request.scenario {
+        Some(_) => service.revisions.scenarios(workspace, source.sets).await?,
         None => Arc::default(),
     };
     let scenario = request.scenario.as_ref().map(|name| {
@@ -102,15 +124,14 @@ pub(super) async fn create(
             .get(name)
             .ok_or_else(|| Error::not_found("scenario", name).hint(words::suggest(name, scenarios.keys())))
     });
-    let real_now = Timestamp::from_second(Timestamp::now().as_second()).map_err(Error::internal)?;
+    let real_now = Timestamp::from_second(source.real_now.as_second()).map_err(Error::internal)?;
     let start = session::start(&loaded.revision, scenario.transpose()?, &request, real_now);
     let start = Arc::new(start.map_err(|problem| Error::invalid(problem.sentence("the request")))?);
 
-    let head = Head::new(start.now);
-    let header =
-        Header::new(loaded.id.clone(), request.scenario, deployed_set(SetKind::Corpus).cloned(), ttl_seconds, start);
+    let (head, corpus) = (Head::new(start.now), source.sets.get(&SetKind::Corpus).cloned());
+    let header = Header::new(loaded.id.clone(), request.scenario, corpus, ttl_seconds, start);
     store(service, actor, &Key::new(workspace.id, env_id, id), &header, &head).await?;
-    Ok(header)
+    Ok((header, loaded.revision.clone()))
 }
 
 pub(super) async fn store(service: &Service, actor: &Actor, key: &Key, header: &Header, head: &Head) -> Result<()> {

@@ -91,5 +91,5 @@ pub fn encode(value: &impl Serialize) -> String {
 }
 
 pub fn decode<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T> {
-    serde_json::from_str(text).map_err(|cause| Error::internal(format!("a session's log cannot be read: {cause}")))
+    serde_json::from_str(text).map_err(|cause| Error::internal(format!("stored JSON cannot be read: {cause}")))
 }

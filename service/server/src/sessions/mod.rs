@@ -130,6 +130,20 @@ impl Live {
         !self.head_text.is_empty()
     }
 
+    /// A copy that can be worked on without the session's lock. No commit from it can match.
+    pub fn detached(&self) -> Self {
+        Self {
+            key: self.key.clone(),
+            header: self.header.clone(),
+            head: self.head.clone(),
+            head_text: String::new(),
+            loaded: self.loaded.clone(),
+            corpus: self.corpus.clone(),
+            session: self.session.clone(),
+            mirror: Mirror::default(),
+        }
+    }
+
     pub fn apply(&mut self, entry: &mut Entry) {
         self.mirror.record(&entry.writes);
         self.session.apply(entry);

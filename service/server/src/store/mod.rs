@@ -5,6 +5,7 @@ mod chunks;
 mod database;
 mod environments;
 mod paging;
+mod runs;
 mod sets;
 mod versions;
 mod workspaces;

@@ -16,10 +16,10 @@ use crate::error::{Error, Result};
 #[into_params(parameter_in = Query)]
 pub struct Paging {
     /// The `next` of the page before.
-    after: Option<String>,
+    pub after: Option<String>,
     /// 100 by default.
     #[param(minimum = 1, maximum = 1000)]
-    limit: Option<usize>,
+    pub limit: Option<usize>,
 }
 
 impl Workspace<'_> {

@@ -45,6 +45,8 @@ pub(crate) struct HandlerCall<'a> {
     pub loaded: &'a Loaded,
     pub corpus: Option<&'a Indexed>,
     pub session: &'a Session,
+    /// The text of `checks.star`, if the function is there.
+    pub source: Option<&'a str>,
     pub function: &'a str,
     pub args: &'a Json,
     pub circumstances: Circumstances,
@@ -73,6 +75,7 @@ impl Workers {
                     (None, _) => CorpusFile::None,
                 },
                 world: mirror.update(link.id, call.session, is_retry),
+                source: call.source.map(str::to_owned),
                 function: call.function.to_owned(),
                 args: call.args.clone(),
                 circumstances: call.circumstances.clone(),

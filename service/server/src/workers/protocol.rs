@@ -35,6 +35,8 @@ pub struct CallJob {
     pub pack_path: PathBuf,
     pub corpus: CorpusFile,
     pub world: WorldUpdate,
+    /// The text of `checks.star`, if the function is there and not in `mocks.star`.
+    pub source: Option<String>,
     pub function: String,
     pub args: Json,
     pub circumstances: Circumstances,

@@ -94,7 +94,7 @@ fn close_inherited_descriptors() -> io::Result<()> {
 
 struct Worker {
     /// The most recently used is last.
-    programs: Vec<(PathBuf, Program)>,
+    programs: Vec<(PathBuf, Option<String>, Program)>,
     corpora: Cache<PathBuf, Arc<Corpus>>,
     worlds: Cache<u64, (Mirrored, usize), Weighed>,
 }
@@ -109,7 +109,7 @@ impl Worker {
     fn call(&mut self, job: CallJob) -> io::Result<Reply> {
         let known = self.worlds.remove(&job.world.key).map(|(_, (mirrored, _))| mirrored);
         let library = self.library(job.corpus)?;
-        let program = match self.program(&job.pack_path)? {
+        let program = match self.program(&job.pack_path, job.source)? {
             Ok(program) => program,
             Err(bug) => return Ok(Reply::Called(Err(bug))),
         };
@@ -147,25 +147,29 @@ impl Worker {
         Ok(Library::Corpus(corpus))
     }
 
-    fn program(&mut self, pack_path: &Path) -> io::Result<Result<&Program, HandlerBug>> {
-        match self.programs.iter().rposition(|(path, _)| path.as_os_str() == pack_path.as_os_str()) {
+    fn program(&mut self, pack_path: &Path, source: Option<String>) -> io::Result<Result<&Program, HandlerBug>> {
+        match self
+            .programs
+            .iter()
+            .rposition(|(path, text, _)| path.as_os_str() == pack_path.as_os_str() && *text == source)
+        {
             Some(index) => self.programs[index..].rotate_left(1),
             None => {
                 let pack = Arc::new(Pack::open(scratch::map(pack_path)?)?);
-                match guard::limited(|| Program::load(pack, METER)) {
-                    Ok(program) => self.programs.push((pack_path.to_owned(), program)),
+                match guard::limited(|| Program::load(pack, source.as_deref(), METER)) {
+                    Ok(program) => self.programs.push((pack_path.to_owned(), source, program)),
                     Err(bug) => return Ok(Err(bug)),
                 }
                 self.programs.drain(..self.programs.len().saturating_sub(PROGRAMS));
             }
         }
         let mut cached = 0;
-        for (_, program) in self.programs.iter_mut().rev() {
+        for (.., program) in self.programs.iter_mut().rev() {
             cached += program.cached_bytes();
             if cached > FROZEN_BYTES {
                 program.drop_cache();
             }
         }
-        Ok(Ok(&self.programs[self.programs.len() - 1].1))
+        Ok(Ok(&self.programs[self.programs.len() - 1].2))
     }
 }

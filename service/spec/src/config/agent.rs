@@ -100,7 +100,7 @@ pub struct Guard {
 }
 
 /// What is replaced at import time, so that the agent loads without production infrastructure.
-#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Stubs {
     pub modules: Vec<String>,
@@ -117,4 +117,6 @@ pub struct Egress {
     pub block_hosts: Vec<String>,
     /// Hosts that you deliberately leave reachable.
     pub allow_hosts: Vec<String>,
+    /// Where the agent's own model is, if not at a well-known provider or in a base URL variable.
+    pub model_hosts: Vec<String>,
 }

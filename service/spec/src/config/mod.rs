@@ -1,6 +1,7 @@
 //! `plurai.config.yaml`, as it is written. Doc comments here become the JSON Schema's descriptions.
 
 mod agent;
+mod models;
 mod tool;
 mod world;
 
@@ -9,7 +10,7 @@ use schemars::{JsonSchema, Schema, json_schema};
 use serde::Deserialize;
 use serde_json::Value;
 
-pub use self::{agent::*, tool::*, world::*};
+pub use self::{agent::*, models::*, tool::*, world::*};
 use crate::{diagnostic::Diagnostics, json::Problem, read::Document, time::Moment};
 
 pub const NONINTERACTIVE_VARIABLE: &str = "PLURAI_SIM_NONINTERACTIVE";
@@ -48,6 +49,7 @@ pub struct Config {
     pub guards: Vec<Guard>,
     pub stubs: Stubs,
     pub egress: Egress,
+    pub models: Models,
     /// When the scan ran.
     pub scanned_at: Option<Moment>,
     /// For an Agentforce agent: whether to use articles published outside its audience.

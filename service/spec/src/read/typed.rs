@@ -13,14 +13,19 @@ use crate::{
 };
 
 /// Structs that may be written as one scalar, and the key that the scalar stands for.
-const SHORTHANDS: [(&str, &str); 6] = [
+const SHORTHANDS: [(&str, &str); 8] = [
     ("Field", "type"),
     ("Workspace", "name"),
     ("UserSurface", "name"),
     ("Detector", "pattern"),
     ("ErrorCase", "message"),
     ("Turn", "message"),
+    ("Pattern", "tool"),
+    ("Model", "model"),
 ];
+
+/// Structs in which an unknown key is an error: a misspelt one would leave a check that cannot fail.
+const STRICT: [&str; 4] = ["Expect", "Action", "Check", "Pattern"];
 
 pub struct Reading<T> {
     pub value: Option<T>,
@@ -202,7 +207,14 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
             return Reader { value: &json!({ *key: text }), ..self }.deserialize_map(visitor);
         }
         let keys = self.value.as_object().into_iter().flat_map(json::Object::keys);
-        keys.filter(|key| !known.contains(&key.as_str())).take(100).for_each(|key| self.note_unknown(key, known));
+        for key in keys.filter(|key| !known.contains(&key.as_str())).take(100) {
+            if STRICT.contains(&name) {
+                return Err(Fault(
+                    Problem::new(format!("is an unknown key; {}", words::suggest(key, known))).under(key),
+                ));
+            }
+            self.note_unknown(key, known);
+        }
         self.deserialize_map(visitor)
     }
 

@@ -1,13 +1,15 @@
 use mockyard_authoring::Folder;
+use mockyard_client::Client;
 use mockyard_spec::{
     api::{Environment, State},
+    failure::Failure,
     sets::SetKind,
 };
 use serde::Serialize;
 use serde_json::json;
 
 use super::missing_sets;
-use crate::{client::Client, failure::Failure, output::Output};
+use crate::output::Output;
 
 #[derive(Serialize)]
 struct Row {

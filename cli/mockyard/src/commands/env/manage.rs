@@ -1,14 +1,16 @@
 //! An environment's life on the service.
 
+use mockyard_client::Client;
 use mockyard_spec::{
     api::{Deployment, Environment, Page, Rollback},
+    failure::Failure,
     sets::SetKind,
 };
 use reqwest::Method;
 use serde_json::json;
 
 use super::deployed_id;
-use crate::{client::Client, commands::deploy::require_own, failure::Failure, output::Output};
+use crate::{commands::deploy::require_own, output::Output};
 
 pub async fn delete(name: &str, remote: bool, output: &mut Output) -> Result<(), Failure> {
     let folder = output.project()?.named(name)?;

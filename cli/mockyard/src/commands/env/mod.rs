@@ -7,9 +7,9 @@ mod save;
 mod switch;
 
 use mockyard_authoring::Folder;
-use mockyard_spec::{manifest::Manifest, sets::SetKind};
+use mockyard_spec::{failure::Failure, manifest::Manifest, sets::SetKind};
 
-use crate::{failure::Failure, output::Output};
+use crate::output::Output;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -69,7 +69,7 @@ pub async fn run(command: Command, output: &mut Output) -> Result<(), Failure> {
 }
 
 /// The kinds of set that the manifest names and the service no longer has.
-async fn missing_sets(client: &crate::client::Client, manifest: &Manifest) -> Result<Vec<SetKind>, Failure> {
+async fn missing_sets(client: &mockyard_client::Client, manifest: &Manifest) -> Result<Vec<SetKind>, Failure> {
     let named: Vec<_> = SetKind::ALL.into_iter().filter_map(|kind| Some((kind, manifest.set(kind)?))).collect();
     let surviving = crate::publish::surviving(client, named.clone()).await?;
     Ok(named.into_iter().map(|(kind, _)| kind).filter(|kind| !surviving.contains_key(kind)).collect())

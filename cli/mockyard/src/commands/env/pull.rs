@@ -1,6 +1,8 @@
 use mockyard_authoring::{Baseline, Folder, Project, Synced};
+use mockyard_client::Client;
 use mockyard_spec::{
     api::Environment,
+    failure::Failure,
     files,
     manifest::Manifest,
     sets::{SetKind, SetVersion},
@@ -9,7 +11,7 @@ use mockyard_spec::{
 use serde_json::json;
 
 use super::deployed_id;
-use crate::{client::Client, failure::Failure, output::Output, publish::transfer};
+use crate::{output::Output, publish::transfer};
 
 pub async fn run(env_id: Option<String>, force: bool, output: &mut Output) -> Result<(), Failure> {
     let client = Client::required()?;

@@ -1,8 +1,9 @@
 use mockyard_authoring::{Baseline, Folder};
-use mockyard_spec::{manifest::Manifest, words};
+use mockyard_client::Client;
+use mockyard_spec::{failure::Failure, manifest::Manifest, words};
 use serde_json::json;
 
-use crate::{client::Client, commands::deploy::deploy, failure::Failure, output::Output, publish::Choices};
+use crate::{commands::deploy::deploy, output::Output, publish::Choices};
 
 pub async fn run(name: &str, force: bool, output: &mut Output) -> Result<(), Failure> {
     let source = output.folder()?;

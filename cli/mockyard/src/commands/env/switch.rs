@@ -1,13 +1,12 @@
-use mockyard_spec::api::{Environment, State};
+use mockyard_client::Client;
+use mockyard_spec::{
+    api::{Environment, State},
+    failure::{Exit, Failure},
+};
 use serde_json::json;
 
 use super::{deployed_id, missing_sets};
-use crate::{
-    client::Client,
-    failure::{Exit, Failure},
-    output::Output,
-    publish,
-};
+use crate::{output::Output, publish};
 
 pub async fn run(name: &str, strict: bool, output: &mut Output) -> Result<(), Failure> {
     let folder = output.project()?.named(name)?;

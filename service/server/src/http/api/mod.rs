@@ -2,6 +2,7 @@
 
 mod chunks;
 mod environments;
+mod runs;
 mod sets;
 
 use axum::{Extension, Json, Router, routing::get};
@@ -19,7 +20,7 @@ use super::App;
 
 #[derive(OpenApi)]
 #[openapi(
-    info(title = "Mockyard", description = "Environments, and the sets that are deployed with them."),
+    info(title = "Mockyard", description = "Environments, the sets that are deployed with them, and runs."),
     components(schemas(ErrorReply))
 )]
 struct Document;
@@ -36,6 +37,12 @@ pub fn router() -> Router<App> {
         .routes(routes!(environments::history, environments::deploy))
         .routes(routes!(environments::revisions, environments::add_revision))
         .routes(routes!(environments::revision))
+        .routes(routes!(runs::list, runs::create))
+        .routes(routes!(runs::get, runs::delete))
+        .routes(routes!(runs::open_session))
+        .routes(routes!(runs::add_attempt))
+        .routes(routes!(runs::attempt))
+        .routes(routes!(runs::end))
         .routes(routes!(sets::search));
     let routes = SetKind::ALL
         .into_iter()

@@ -17,9 +17,8 @@ use crate::{
 
 pub type Created = (StatusCode, Json<OpenedSession>);
 
-pub fn created(base: &BaseUrl, env_id: &str, Opened { id, token }: Opened) -> Created {
-    let url = format!("{}sessions/{id}", base.of_environment(env_id));
-    (StatusCode::CREATED, Json(OpenedSession { id, url, token }))
+pub fn created(base: &BaseUrl, env_id: &str, opened: Opened) -> Created {
+    (StatusCode::CREATED, Json(base.of_session(env_id, opened)))
 }
 
 pub async fn open(

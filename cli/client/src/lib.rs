@@ -1,12 +1,17 @@
 //! The one HTTP client, for a remote service and for the embedded one alike.
 
+mod http;
+
 use std::time::Duration;
 
-use mockyard_spec::wire::ErrorReply;
+use mockyard_spec::{
+    failure::{Exit, Failure},
+    wire::ErrorReply,
+};
 use reqwest::{Method, RequestBuilder, Response, StatusCode, Url};
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::failure::{Exit, Failure};
+pub use self::http::{http_client, retrying};
 
 pub struct Client {
     http: reqwest::Client,
@@ -40,16 +45,12 @@ impl Client {
         let base = base.ok_or_else(|| {
             Failure::usage(format!("MOCKYARD_URL is `{url}`, which is not a URL such as http://127.0.0.1:7700"))
         })?;
-        let mut builder =
-            reqwest::Client::builder().connect_timeout(Duration::from_secs(10)).read_timeout(Duration::from_secs(620));
-        if base.scheme() == "http" {
-            // Loading the system's certificates takes longer than a call does.
-            builder = builder.tls_certs_only([]);
-        }
-        if ["127.0.0.1", "localhost", "[::1]"].contains(&base.host_str().unwrap_or_default()) {
-            builder = builder.no_proxy();
-        }
-        Ok(Self { http: builder.build().map_err(anyhow::Error::from)?, base, token })
+        Ok(Self { http: http_client(&base, Duration::from_secs(620)).map_err(anyhow::Error::from)?, base, token })
+    }
+
+    pub fn is_token_in(&self, text: &str) -> bool {
+        // A very short token would be found in anything.
+        text == self.token || (self.token.len() >= 16 && text.contains(&self.token))
     }
 
     /// Without any password that its URL holds.
@@ -86,11 +87,25 @@ impl Client {
     }
 
     pub async fn fetch<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T, Failure> {
-        self.send(request).await?.json().await.map_err(|_| self.not_ours("its reply cannot be read"))
+        self.read(self.send(request).await?).await
+    }
+
+    /// For a request that is safe to repeat: it outlasts a restart or a moment of overload.
+    pub async fn fetch_patiently<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T, Failure> {
+        let is_passing = |status: StatusCode| [429, 502, 503, 504].contains(&status.as_u16());
+        self.read(self.accept(retrying(request, is_passing).await).await?).await
     }
 
     pub async fn send(&self, request: RequestBuilder) -> Result<Response, Failure> {
-        let response = request.send().await.map_err(|cause| {
+        self.accept(request.send().await).await
+    }
+
+    async fn read<T: DeserializeOwned>(&self, response: Response) -> Result<T, Failure> {
+        response.json().await.map_err(|_| self.not_ours("its reply cannot be read"))
+    }
+
+    async fn accept(&self, sent: reqwest::Result<Response>) -> Result<Response, Failure> {
+        let response = sent.map_err(|cause| {
             let cause = anyhow::Error::from(cause);
             let message = format!("cannot reach {}: {}", self.base, cause.root_cause());
             Failure::new(Exit::NotMeasured, "unreachable", message)

@@ -1,6 +1,6 @@
 //! Why a command stopped, and the exit code that says so.
 
-use mockyard_spec::{diagnostic::Diagnostic, wire::ServiceError};
+use crate::{diagnostic::Diagnostic, wire::ServiceError};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Exit {
@@ -60,16 +60,5 @@ impl Failure {
 impl From<anyhow::Error> for Failure {
     fn from(cause: anyhow::Error) -> Self {
         Self::new(Exit::NotMeasured, "failed", format!("{cause:#}"))
-    }
-}
-
-impl From<mockyard_authoring::Error> for Failure {
-    fn from(error: mockyard_authoring::Error) -> Self {
-        use mockyard_authoring::Error;
-        match error {
-            Error::Invalid(diagnostics) => Self::invalid_files(diagnostics),
-            Error::Io { .. } => Self::usage(error.to_string()),
-            Error::Refused { message, hint } => Self::usage(message).hint(hint),
-        }
     }
 }

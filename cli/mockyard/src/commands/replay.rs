@@ -1,0 +1,58 @@
+use std::{path::PathBuf, process::ExitCode};
+
+use mockyard_runner::{Cast, replay};
+use mockyard_spec::{
+    failure::{Exit, Failure},
+    read::Source,
+    run::{Plan, RunKind},
+};
+
+use crate::{
+    output::Output,
+    runs::{self, pinned::Pinned},
+};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// JSON Lines of {scenario, trial, finished, messages}, with OpenAI chat messages
+    file: PathBuf,
+    /// Exit 1 if the mock answers any call otherwise than the recording
+    #[arg(long)]
+    strict: bool,
+    /// Conversations at once
+    #[arg(long, short, value_name = "N", default_value_t = 8, value_parser = clap::value_parser!(u16).range(1..=256))]
+    jobs: u16,
+    #[command(flatten)]
+    common: runs::Options,
+}
+
+pub async fn run(options: Options, output: &mut Output) -> Result<ExitCode, Failure> {
+    let content = runs::read_file(&options.file)?;
+    let pinned = Pinned::new(&options.common.backend, output).await?;
+    let suite = pinned.suite();
+    output.leave();
+    let source = Source::decode(&options.file.to_string_lossy(), &content).map_err(|unreadable| vec![unreadable]);
+    let recordings =
+        source.and_then(|source| replay::read(&source, &suite.scenarios)).map_err(Failure::invalid_files)?;
+    let mut plan = Plan::new();
+    recordings.iter().for_each(|recording| *plan.entry(recording.scenario.clone()).or_default() += 1);
+
+    let scenarios = plan.keys().map(|id| &suite.scenarios[id]);
+    let cast = Cast::new(&pinned.own.revision.config, suite, scenarios, false, options.common.token_budget);
+    let started = options.common.start(&pinned, RunKind::Replay, plan).await?;
+    let report = match cast {
+        Ok(cast) => {
+            started
+                .follow(cast, recordings.len(), output, async |runner| {
+                    runner.replay(recordings, options.jobs.into()).await
+                })
+                .await?
+        }
+        Err(finding) => started.abandon(finding, output).await?,
+    };
+    let differs = report.calls.as_ref().is_some_and(|calls| calls.matched < calls.total);
+    Ok(match options.common.exit_code(&report) {
+        ExitCode::SUCCESS if options.strict && differs => Exit::FellShort.into(),
+        code => code,
+    })
+}

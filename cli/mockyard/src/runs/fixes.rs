@@ -1,0 +1,50 @@
+//! A fix that a harness proposes for itself, and the consent that it needs.
+
+use std::fs;
+
+use anyhow::Context;
+use mockyard_runner::harness::Problem;
+use mockyard_spec::{failure::Failure, run::Finding};
+use similar::TextDiff;
+
+use super::pinned::Pinned;
+use crate::output::Output;
+
+/// `None` if its fix was applied, and otherwise the finding for the report.
+pub fn consider(
+    problem: &Problem,
+    pinned: &Pinned,
+    may_apply: bool,
+    output: &Output,
+) -> Result<Option<Finding>, Failure> {
+    let (config, places, finding) = (&pinned.own.revision.config, &pinned.places, problem.finding());
+    // The proposal comes from the agent's process, which must not get any other file written.
+    let fix = problem
+        .fix
+        .as_ref()
+        .filter(|fix| fix.path == places.harness || Some(&fix.path) == places.entry_wrapper.as_ref());
+    let Some((fix, before)) = fix
+        .and_then(|fix| Some((fix, fs::read_to_string(&fix.path).ok()?)))
+        .filter(|(fix, before)| fix.text != *before)
+    else {
+        return Ok(Some(finding));
+    };
+    let name = fix.path.strip_prefix(&places.root).unwrap_or(&fix.path).display();
+    let diff = TextDiff::from_lines(&before, &fix.text)
+        .unified_diff()
+        .header(&format!("a/{name}"), &format!("b/{name}"))
+        .to_string();
+    let is_approved = may_apply
+        && match output.can_ask(config) {
+            true => output.ask(&format!("{}\n\n{diff}\nApply this fix? [y/n]", problem.message)).unwrap_or(false),
+            false => config.approves_harness_edits(),
+        };
+    if !is_approved {
+        let hint =
+            finding.hint.clone().unwrap_or_else(|| "apply this diff, or set `approve_harness_edits: true`".to_owned());
+        return Ok(Some(Finding { diff: Some(diff), ..finding.hint(hint) }));
+    }
+    fs::write(&fix.path, &fix.text).with_context(|| format!("cannot write {name}"))?;
+    output.note(format_args!("Fixed {name}:\n{diff}"));
+    Ok(None)
+}

@@ -1,0 +1,117 @@
+//! Runs. One pins a revision and its sets, deployed or not, for all of its attempts.
+
+use mockyard_engine::{grade, report, session::Session};
+use mockyard_spec::{
+    api::Page,
+    limits,
+    report::Report,
+    run::{AttemptDetail, NewRun, Run, RunEnd, Summary},
+    wire::OpenSession,
+    words,
+};
+use serde_json::Value;
+
+use super::{
+    environments,
+    sessions::{self, Opened, Source},
+};
+use crate::{
+    auth::Actor,
+    blocking,
+    error::{Error, Result},
+    random_id,
+    service::Service,
+    store::Paging,
+};
+
+pub async fn create(service: &Service, actor: &Actor, env_id: &str, new: &NewRun) -> Result<Run> {
+    let (environment, workspace) = (environments::get(service, actor, env_id).await?, service.store.of(actor));
+    environments::require_running(env_id, environment.state)?;
+    if !new.plan.values().all(|trials| (1..=limits::TRIALS).contains(trials)) {
+        return Err(Error::invalid(format!("a scenario takes from 1 to {} trials", limits::TRIALS)));
+    }
+    if new.plan.is_empty() || new.plan.values().sum::<u64>() > limits::RUN_ATTEMPTS {
+        return Err(Error::invalid(format!("a run has from 1 to {} attempts", limits::RUN_ATTEMPTS)));
+    }
+    if new.subject.branch.as_ref().is_some_and(|branch| branch.len() > limits::LABEL_BYTES) {
+        return Err(Error::invalid(format!("a branch's name has at most {} bytes", limits::LABEL_BYTES)));
+    }
+    environments::check_together(service, actor, &environment, &new.subject.revision, &new.subject.sets).await?;
+    let scenarios = service.revisions.scenarios(workspace, &new.subject.sets).await?;
+    if let Some(unknown) = new.plan.keys().find(|id| !scenarios.contains_key(*id)) {
+        return Err(Error::not_found("scenario", unknown).hint(words::suggest(unknown, scenarios.keys())));
+    }
+    workspace.create_run(&environment.owner, new).await
+}
+
+pub async fn list(
+    service: &Service,
+    actor: &Actor,
+    env_id: &str,
+    branch: Option<&str>,
+    paging: &Paging,
+) -> Result<Page<Run>> {
+    service.store.of(actor).runs(&environments::get(service, actor, env_id).await?.owner, branch, paging).await
+}
+
+pub async fn get(service: &Service, actor: &Actor, id: &str) -> Result<Run> {
+    actor.require_member()?;
+    service.store.of(actor).run(id).await
+}
+
+pub async fn delete(service: &Service, actor: &Actor, id: &str) -> Result<()> {
+    service.store.of(actor).delete_run(&get(service, actor, id).await?).await
+}
+
+pub async fn attempt(service: &Service, actor: &Actor, run_id: &str, id: &str) -> Result<AttemptDetail> {
+    service.store.of(actor).attempt(&get(service, actor, run_id).await?, id).await
+}
+
+pub async fn report(service: &Service, actor: &Actor, id: &str) -> Result<Report> {
+    report_of(service, actor, get(service, actor, id).await?).await
+}
+
+async fn report_of(service: &Service, actor: &Actor, run: Run) -> Result<Report> {
+    let workspace = service.store.of(actor);
+    let (plan, attempts) = (workspace.plan(&run).await?, workspace.attempts(&run).await?);
+    blocking(move || report::report(run, &plan, attempts)).await
+}
+
+/// Notes that its runner has stopped. A resumed run ends again.
+pub async fn end(service: &Service, actor: &Actor, id: &str, RunEnd { findings }: RunEnd) -> Result<Report> {
+    let summary = Summary { findings, ..Summary::default() };
+    let mut report =
+        report_of(service, actor, Run { summary: Some(summary.clone()), ..get(service, actor, id).await? }).await?;
+    let summary =
+        Summary { tally: report.tally, missing: report.missing, pass_rate: report.pass_k.first().copied(), ..summary };
+    service.store.of(actor).summarize_run(&report.run, &summary).await?;
+    report.run.summary = Some(summary);
+    Ok(report)
+}
+
+pub struct OpenedAttempt {
+    pub env_id: String,
+    pub opened: Opened,
+    pub context: Value,
+    pub owned_state: Option<Value>,
+}
+
+pub async fn open_session(service: &Service, actor: &Actor, id: &str, scenario: String) -> Result<OpenedAttempt> {
+    let Run { env_id, subject, created_at, .. } = get(service, actor, id).await?;
+    environments::require_running(&env_id, environments::state(service, actor, &env_id).await?)?;
+    // An attempt may wait long for a model, and is deleted when it is graded.
+    let request = OpenSession { scenario: Some(scenario), ttl_seconds: Some(4 * 60 * 60), ..OpenSession::default() };
+    let (source, id) =
+        (Source { revision: &subject.revision, sets: &subject.sets, real_now: created_at }, random_id("ses", 20));
+    let (header, revision) = sessions::create_from(service, actor, &env_id, &id, request, source).await?;
+
+    let owned_state = match grade::owned_types(&revision) {
+        Some(owned) => {
+            let session = Session::new(revision, header.start.clone(), Default::default());
+            Some(blocking(move || session.records(owned.into_iter()).parse()).await?)
+        }
+        None => None,
+    };
+    let opened = sessions::opened(service, actor, &env_id, id, &header)?;
+    Ok(OpenedAttempt { env_id, opened, context: header.start.context.clone(), owned_state })
+}

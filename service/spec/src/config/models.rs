@@ -1,0 +1,39 @@
+//! The models that play the user and the judge. Only the command line calls them.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::or_text;
+
+/// Give one model, and it plays both parts.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Models {
+    pub user: Option<Model>,
+    pub judge: Option<Model>,
+    /// The most tokens that both may use in one run.
+    pub token_budget: Option<u64>,
+}
+
+/// A model's name, alone or with details.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[schemars(transform = or_text)]
+pub struct Model {
+    pub model: String,
+    /// By default `anthropic` for a name that starts with `claude`, and otherwise `openai`.
+    pub api: Option<ModelApi>,
+    pub base_url: Option<String>,
+    /// The variable that holds the key. With `base_url`, no key is sent unless this is given.
+    pub api_key_env: Option<String>,
+    pub temperature: Option<f64>,
+    /// The longest reply, in tokens.
+    pub max_tokens: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ModelApi {
+    /// Chat Completions, from any compatible server.
+    Openai,
+    Anthropic,
+}
