@@ -1,13 +1,17 @@
 //! τ-bench's two worlds, call for call.
 
-use std::io::Write;
+use std::{collections::BTreeSet, io::Write, path::PathBuf};
 
 use mockyard_spec::json::same;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::support::{Project, Store, serve};
+use crate::support::{Project, Service, Store, serve};
 
-on_both_stores!(airline_matches_the_recording, retail_matches_the_recording);
+on_both_stores!(
+    airline_matches_the_recording,
+    retail_matches_the_recording,
+    airline_conversations_give_the_published_row
+);
 
 fn airline_matches_the_recording(store: Store) {
     replay(store, "airline", 659);
@@ -17,14 +21,38 @@ fn retail_matches_the_recording(store: Store) {
     replay(store, "retail", 1_300);
 }
 
-fn replay(store: Store, domain: &str, expected_calls: usize) {
+/// The domain's data, and its folder with our handlers.
+fn world(domain: &str) -> Option<(PathBuf, Project)> {
     let data = Project::repository().join("../shared/tau").join(domain);
     if !data.exists() {
         // Not `eprintln!`, which the test harness would hide.
-        return std::io::stderr().write_all(format!("skipped: ../shared/tau/{domain} is absent\n").as_bytes()).unwrap();
+        std::io::stderr().write_all(format!("skipped: ../shared/tau/{domain} is absent\n").as_bytes()).unwrap();
+        return None;
     }
     let handlers = std::fs::read(Project::repository().join(format!("tests/tau/{domain}.star"))).unwrap();
-    let (_service, mock) = serve(store, &Project::copy_of(&data.join("plurai_sim")).with("mocks.star", handlers));
+    let project = Project::copy_of(&data.join("plurai_sim")).with("mocks.star", handlers);
+    Some((data, project))
+}
+
+fn airline_conversations_give_the_published_row(store: Store) {
+    let Some((data, project)) = world("airline") else { return };
+    let conversations = data.join("conversations.jsonl");
+    let report = Service::start(store).run(&project, &["replay", conversations.to_str().unwrap(), "--json"]).json(1);
+    assert_eq!(report["calls"], json!({ "total": 1_164, "matched": 1_164 }));
+    let rates: Vec<String> =
+        report["pass_k"].as_array().unwrap().iter().map(|rate| format!("{:.3}", rate.as_f64().unwrap())).collect();
+    assert_eq!(rates, ["0.420", "0.273", "0.220", "0.200"]);
+
+    let brief = |attempt: &Value| format!("{} {} {}", attempt["scenario"], attempt["trial"], attempt["verdict"]);
+    let ours: BTreeSet<String> = report["attempts"].as_array().unwrap().iter().map(brief).collect();
+    let theirs = std::fs::read_to_string(data.join("verdicts.jsonl")).unwrap();
+    assert_eq!(ours, theirs.lines().map(|line| brief(&serde_json::from_str(line).unwrap())).collect());
+    assert_eq!(ours.len(), 200);
+}
+
+fn replay(store: Store, domain: &str, expected_calls: usize) {
+    let Some((data, project)) = world(domain) else { return };
+    let (_service, mock) = serve(store, &project);
 
     let mut calls = 0;
     for (line, recorded) in std::fs::read_to_string(data.join("calls.jsonl")).unwrap().lines().enumerate() {

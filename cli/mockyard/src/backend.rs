@@ -25,6 +25,10 @@ impl Backend {
         if self.local { Ok(None) } else { Client::from_environment() }
     }
 
+    pub fn is_remote(&self) -> Result<bool, Failure> {
+        Ok(self.remote()?.is_some())
+    }
+
     /// For trying what is deployed.
     pub async fn connect(&self, output: &mut Output) -> Result<(Client, Environment), Failure> {
         let folder = output.folder()?;

@@ -1,15 +1,19 @@
 mod http;
+mod model;
 mod project;
 mod proxy;
 mod service;
+mod shop;
 
 use std::time::{Duration, Instant};
 
 pub use self::{
     http::{Api, Reply},
-    project::{Project, mockyard},
+    model::Model,
+    project::{Project, Ran, mockyard},
     proxy::{Proxy, Tap},
     service::{Service, Store, TOKEN},
+    shop::{recording, shop},
 };
 
 /// A running service with `project` deployed, and the owner's client for its stable URL.

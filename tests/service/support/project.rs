@@ -58,8 +58,9 @@ impl Project {
 
     /// Billing with evals, a corpus, a trace and a document, to be uploaded raw.
     pub fn full() -> Self {
-        let project =
-            Self::billing().with("evals.yaml", "- id: polite\n").with("traces/brief.md", "Callers ask for refunds.");
+        let project = Self::billing()
+            .with("evals.yaml", "- never_says: stupid\n")
+            .with("traces/brief.md", "Callers ask for refunds.");
         project.edit("plurai.config.yaml", "project: billing\n", "project: billing\nanonymize: false\n");
         project
             .with("rag_corpus/refunds.md", "A refund takes five days.")

@@ -14,9 +14,11 @@ use std::{
 
 use anyhow::Context;
 use indicatif::{ProgressBar, ProgressStyle};
+use mockyard_authoring::audit;
 use mockyard_runner::{Cast, Runner, Scrubber};
 use mockyard_spec::{
     failure::{Exit, Failure},
+    files::Files,
     report::Report,
     run::{Attempt, Finding, NewRun, Plan, Run, RunEnd, RunKind, Subject, Tally, Verdict},
 };
@@ -90,6 +92,17 @@ impl Started<'_> {
         work: impl AsyncFnOnce(&Runner) -> Result<(), Failure>,
     ) -> Result<Report, Failure> {
         let (pinned, tally) = (self.pinned, Cell::new(Tally::default()));
+        if self.options.backend.is_remote()? {
+            let kind = format!("the conversations and calls of {}", self.run_id);
+            audit::note(
+                &pinned.folder.project,
+                &pinned.client.service(),
+                &pinned.env_id,
+                &kind,
+                &pinned.posture(),
+                &Files::default(),
+            )?;
+        }
         output.note(format_args!("Run {}: {}", self.run_id, mockyard_spec::words::count(count, "attempt")));
         let style = ProgressStyle::with_template("{bar:30} {pos}/{len}  {msg}").expect("a valid template");
         let bar = ProgressBar::new(count as u64).with_style(style);

@@ -8,7 +8,7 @@ use mockyard_authoring::{
 };
 use mockyard_client::Client;
 use mockyard_runner::{Scrubber, Suite, harness::Places};
-use mockyard_spec::{failure::Failure, sets::SetVersions};
+use mockyard_spec::{api::Posture, failure::Failure, sets::SetVersions};
 
 use super::inputs;
 use crate::{
@@ -36,7 +36,8 @@ impl Pinned {
     pub async fn new(backend: &Backend, output: &mut Output) -> Result<Self, Failure> {
         let folder = output.folder()?;
         let (client, stored) = backend.store(&folder, output).await?;
-        let key = if stored.is_anonymized { Key::read(&folder.project)? } else { None };
+        let lost = || Failure::usage(format!("this environment is anonymized, and {} is missing", anonymize::KEY_FILE));
+        let key = stored.is_anonymized.then(|| Key::read(&folder.project)?.ok_or_else(lost)).transpose()?;
         let scrubbed = match key {
             Some(key) => {
                 let is_suite = |kind: &mockyard_spec::sets::SetKind| kind.folder().is_none();
@@ -63,6 +64,10 @@ impl Pinned {
     /// The files as the service has them. Only scrubbed scenarios fit a scrubbed world.
     pub fn suite(&self) -> &Suite {
         self.scrubbed.as_ref().map_or(&self.own, |(suite, ..)| suite)
+    }
+
+    pub fn posture(&self) -> Posture {
+        self.scrubbed.as_ref().map(|(.., key)| key.posture()).unwrap_or_default()
     }
 
     pub async fn scrubber(&self) -> Result<Scrubber, Failure> {
