@@ -14,6 +14,8 @@ _IBAN_VALUE = re.compile(r"[A-Z]{2}[0-9]{2}(?=.*[0-9]{4})[A-Z0-9]{11,30}")
 _IP = re.compile(
     r"(?<![0-9.])(?:[0-9]{1,3}\.){3}[0-9]{1,3}(?!\.?[0-9])|(?<![\w:])[0-9a-fA-F]{4}(?::[0-9a-fA-F]{0,4}){2,7}(?![\w:])"
 )
+#: Where an IBAN ends cannot be told from the text alone, so a kept one is known by this much of its start.
+_SHORTEST_IBAN = 15
 _VERSION_CUE = re.compile(r"(?i)(?:\bv|(?:version|section|release|firmware)\W{1,4})\Z")
 
 
@@ -34,35 +36,43 @@ class Addresses:
         self._language = language
         self.ibans: set[str] = set()
         self.ips: set[str] = set()
+        self._kept: set[str] = set()
+
+    def keep(self, scrubbed: str) -> None:
+        self._kept.update(_compact(match[1])[:_SHORTEST_IBAN] for match in _IBAN.finditer(scrubbed))
+        self._kept.update(match[0].lower() for match in _IP.finditer(scrubbed))
 
     def find(self, text: str, hint: Hint) -> None:
-        if hint is Hint.IBAN and _IBAN_VALUE.fullmatch(_compact(text)):
-            self.ibans.add(_compact(text))
+        ibans = [text] if hint is Hint.IBAN else []
         for match in _IBAN.finditer(text):
-            found = map(_compact, self._language.find("IBAN_CODE", match[1].upper()))
-            self.ibans.update(filter(_IBAN_VALUE.fullmatch, found))
+            ibans += self._language.find("IBAN_CODE", match[1].upper())
+        for iban in map(_compact, ibans):
+            if _IBAN_VALUE.fullmatch(iban) and iban[:_SHORTEST_IBAN] not in self._kept:
+                self.ibans.add(iban)
         for match in _IP.finditer(text):
             is_version = _VERSION_CUE.search(text, max(match.start() - 12, 0), match.start())
-            if not is_version and _identifies_a_host(match[0]) and self._language.find("IP_ADDRESS", match[0]):
+            if is_version or match[0].lower() in self._kept:
+                continue
+            if _identifies_a_host(match[0]) and self._language.find("IP_ADDRESS", match[0]):
                 self.ips.add(match[0].lower())
-
-    def forget(self, known: str) -> None:
-        self.ibans -= {iban for _, iban in self._ibans_in(known)}
-        self.ips -= {match[0].lower() for match in _IP.finditer(known)}
 
     def edits(self, text: str, pseudonyms: Pseudonyms) -> Iterator[Edit]:
         for match, iban in self._ibans_in(text):
+            made = pseudonyms.iban(iban)
+            self.keep(made)
             places = (place for place in range(*match.span(1)) if text[place].isalnum())
-            for place, character in zip(places, pseudonyms.iban(iban), strict=False):
+            for place, character in zip(places, made, strict=False):
                 if character.isdigit():
                     yield Edit(place, place + 1, character)
         for match in _IP.finditer(text) if self.ips else ():
             if match[0].lower() in self.ips:
-                yield Edit(*match.span(), pseudonyms.ip(match[0]))
+                made = pseudonyms.ip(match[0])
+                self.keep(made)
+                yield Edit(*match.span(), made)
 
     def _ibans_in(self, text: str) -> Iterator[tuple[re.Match[str], str]]:
         for match in _IBAN.finditer(text) if self.ibans else ():
             compact = _compact(match[1])
-            for length in range(15, len(compact) + 1):
+            for length in range(_SHORTEST_IBAN, len(compact) + 1):
                 if compact[:length] in self.ibans:
                     yield match, compact[:length]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from .edit import Edit
+from .edit import Edit, apply
 from .pseudonyms import Pseudonyms
 from .words import WORD
 
@@ -20,16 +20,23 @@ def _matches(text: str) -> list[re.Match[str]]:
 class Emails:
     def __init__(self) -> None:
         self.found: set[str] = set()
+        self._kept: set[str] = set()
 
-    def find(self, text: str) -> None:
-        self.found.update(match[0].lower() for match in _matches(text))
+    def keep(self, scrubbed: str) -> None:
+        self._kept.update(match[0].lower() for match in _matches(scrubbed))
 
-    def forget(self, known: str) -> None:
-        self.found.difference_update(match[0].lower() for match in _matches(known))
+    def find(self, text: str) -> set[str]:
+        emails = {match[0].lower() for match in _matches(text)} - self._kept
+        self.found |= emails
+        return emails
 
     def edits(self, text: str, pseudonyms: Pseudonyms) -> Iterator[Edit]:
         for match in _matches(text):
             if match[0].lower() in self.found:
-                for part in _PART.finditer(text, *match.span("local")):
-                    made = pseudonyms.digits(part[0]) if part[0].isdecimal() else pseudonyms.word(part[0])
-                    yield Edit(*part.span(), made)
+                edits = [
+                    Edit(*part.span(), pseudonyms.digits(part[0]) if part[0].isdecimal() else pseudonyms.word(part[0]))
+                    for part in _PART.finditer(text, *match.span("local"))
+                ]
+                start = match.start()
+                self.keep(apply(match[0], (Edit(edit.start - start, edit.end - start, edit.text) for edit in edits)))
+                yield from edits

@@ -9,7 +9,7 @@ from . import hints
 from .hints import Hint
 from .language import Language
 from .names import Names
-from .pseudonyms import looks_made_up
+from .pseudonyms import Pseudonyms
 from .words import HOMONYMS, NOT_NAMES, PARTICLES, WORD, fold, snake
 
 _CAPITALISED = r"(?:[A-ZÀ-ÖØ-ÞĀ-Ž]['\u2019])?[A-ZÀ-ÖØ-ÞĀ-Ž][^\W\d_]+(?:-[^\W\d_]+)?(?![\w@])"
@@ -38,9 +38,13 @@ def _words(phrase: str) -> list[str]:
 
 
 class NameFinder:
-    def __init__(self, language: Language, terms: set[str]) -> None:
+    """Reads a batch of texts, and then adds their names to `names`."""
+
+    def __init__(self, language: Language, pseudonyms: Pseudonyms, terms: set[str]) -> None:
         self._language = language
-        self._terms = terms
+        self._pseudonyms = pseudonyms
+        self._kept = _Kept()
+        self._mailboxes: set[str] = set()
         self._certain: set[str] = set()
         self._likely: set[str] = set()
         self._sentences: set[str] = set()
@@ -48,6 +52,10 @@ class NameFinder:
         #: The words on either side of each word in lower case.
         self._lower_case: defaultdict[str, set[tuple[str, str]]] = defaultdict(set)
         self._nouns = {word for term in terms for word in snake(term).split("_")} | language.stop_words | NOT_NAMES
+        self.names = Names(terms, self._nouns)
+
+    def keep(self, scrubbed: str) -> None:
+        self._kept.add(scrubbed)
 
     def read(self, text: str, hint: Hint) -> None:
         if hint is Hint.NAME and len(text.split()) <= LONGEST_NAME:
@@ -71,29 +79,27 @@ class NameFinder:
                 if is_name or (is_party and " " in name):
                     self._likely.add(name)
 
-    def finish(self, emails: Iterable[str], known: Iterable[str]) -> Names:
-        seen = _Known(known)
-        names = Names(self._terms, self._nouns | HOMONYMS)
+    def finish(self, emails: Iterable[str]) -> None:
+        self._mailboxes.update("".join(WORD.findall(fold(email.partition("@")[0]))) for email in emails)
         for phrase in self._certain:
             words = _words(phrase)
             # A name field on the service holds a pseudonym, so a known `Will` came from some sentence.
             is_new_homonym = any(fold(word) in HOMONYMS for word in words)
-            if not all(fold(word) in NOT_NAMES for word in words) and (is_new_homonym or not seen.has(words)):
-                self._add(names, seen, words, set(NOT_NAMES))
-        cued = self._likely | set(self._spelt_in(emails))
+            if not all(fold(word) in NOT_NAMES for word in words) and (is_new_homonym or not self._kept.has(words)):
+                self._add(words, set(NOT_NAMES))
+        cued = self._likely | set(self._spelt_in_emails())
         for phrase in cued | self._language.people(self._sentences):
             words = [word for word in _words(phrase) if word[0].isupper()]
-            if self._is_plausible(words) and not seen.has(words):
-                self._add(names, seen, words, self._common(words, is_cued=phrase in cued))
-        return names
+            if self._is_plausible(words) and not self._kept.has(words):
+                self._add(words, self._common(words, is_cued=phrase in cued))
+        self._certain, self._likely, self._sentences = set(), set(), set()
 
-    def _spelt_in(self, emails: Iterable[str]) -> Iterator[str]:
+    def _spelt_in_emails(self) -> Iterator[str]:
         """Capitalised pairs of words that an email address spells out, as `dana.reyes` or `dreyes`."""
-        mailboxes = {"".join(WORD.findall(fold(email.partition("@")[0]))) for email in emails}
-        for text in self._sentences if mailboxes else ():
+        for text in self._sentences if self._mailboxes else ():
             for phrase in _PROPER_NOUNS.findall(text):
                 for first, last in pairwise(_words(phrase)):
-                    if mailboxes & {fold(first + last), fold(first[0] + last), fold(last + first)}:
+                    if self._mailboxes & {fold(first + last), fold(first[0] + last), fold(last + first)}:
                         yield f"{first} {last}"
 
     def _is_plausible(self, words: list[str]) -> bool:
@@ -117,21 +123,21 @@ class NameFinder:
                     common.add(word)
         return common - HOMONYMS if is_cued or (len(words) > 1 and common <= HOMONYMS) else common
 
-    @staticmethod
-    def _add(names: Names, seen: "_Known", words: list[str], common: set[str]) -> None:
-        names.add([fold(word) for word in words if not (looks_made_up(word) and seen.has([word]))], common)
+    def _add(self, words: list[str], common: set[str]) -> None:
+        self.names.add([fold(word) for word in words if not self._pseudonyms.is_made_up(word)], common)
 
 
-class _Known:
+class _Kept:
     """The words, and pairs of words, of texts that are already scrubbed."""
 
-    def __init__(self, texts: Iterable[str]) -> None:
+    def __init__(self) -> None:
         self._words: set[str] = set()
         self._pairs: set[tuple[str, str]] = set()
-        for text in texts:
-            words = [word for word in map(fold, WORD.findall(text)) if len(word) > 1 and word not in PARTICLES]
-            self._words.update(words)
-            self._pairs.update(pairwise(words))
+
+    def add(self, text: str) -> None:
+        words = [word for word in map(fold, WORD.findall(text)) if len(word) > 1 and word not in PARTICLES]
+        self._words.update(words)
+        self._pairs.update(pairwise(words))
 
     def has(self, words: list[str]) -> bool:
         folded = [fold(word) for word in words]

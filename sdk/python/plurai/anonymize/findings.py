@@ -58,34 +58,34 @@ def _is_code(text: str) -> bool:
 
 
 class Findings:
+    """Grows with each batch of segments that it reads. The pseudonyms in `known`, and those that it makes, stay."""
+
     def __init__(
-        self,
-        language: Language,
-        pseudonyms: Pseudonyms,
-        segments: list[Segment],
-        terms: set[str],
-        known: Iterable[str],
-        stored: Iterable[str],
+        self, language: Language, pseudonyms: Pseudonyms, terms: set[str], known: Iterable[str], stored: Iterable[str]
     ) -> None:
         self._pseudonyms = pseudonyms
         self._emails, self._numbers, self._addresses = Emails(), Numbers(language), Addresses(language)
+        self._finder = NameFinder(language, pseudonyms, terms)
+        self._names = self._finder.names
         self._terms = terms
+        self._stored_words = {fold(word) for text in stored for word in WORD.findall(text)}
         self._scrubbed: dict[tuple[str, bool, bool], str] = {}
+        for text in known:
+            for reading in readings(text, escaped=False):
+                for keeper in (pseudonyms, self._emails, self._numbers, self._addresses, self._finder):
+                    keeper.keep(reading.text)
 
+    def read(self, segments: list[Segment]) -> None:
+        self._scrubbed.clear()
         texts = set(_texts(segments))
-        finder = NameFinder(language, terms)
+        emails: set[str] = set()
         for text, hint in sorted(texts, key=lambda pair: pair[0]):
-            self._emails.find(text)
+            emails |= self._emails.find(text)
             self._numbers.find(text, hint)
             self._addresses.find(text, hint)
-            finder.read(text, hint)
-        known = [reading.text for text in known for reading in readings(text, escaped=False)]
-        for text in known:
-            self._emails.forget(text)
-            self._numbers.forget(text)
-            self._addresses.forget(text)
-        self._names = finder.finish(self._emails.found, known)
-        self._recall_names((text for text, _ in texts), stored)
+            self._finder.read(text, hint)
+        self._finder.finish(emails)
+        self._recall_names(text for text, _ in texts)
         for words in _full_names(segments):
             self._names.relate(words)
 
@@ -93,14 +93,13 @@ class Findings:
         named = {text for text, hint in texts if hint in (Hint.NAME, Hint.PARTY, Hint.ID)}
         things = {text for text, hint in texts if hint is Hint.THING and (text in HOMONYMS or _is_code(text))}
         keys = {segment.source for segment in segments if segment.role is Role.KEY and len(segment.path) > 1}
-        terms |= (things | {key for key in keys if key.islower() and self._names.is_everyday(key)}) - named
+        self._terms |= (things | {key for key in keys if key.islower() and self._names.is_everyday(key)}) - named
 
-    def _recall_names(self, texts: Iterable[str], stored: Iterable[str]) -> None:
+    def _recall_names(self, texts: Iterable[str]) -> None:
         """A word whose pseudonym is on the service was found to be a name before, perhaps in a file not given now."""
-        stored_words = {fold(word) for text in stored for word in WORD.findall(text)}
-        words = {fold(word) for text in texts for word in WORD.findall(text)} if stored_words else set()
-        for word in sorted(words - stored_words):
-            if fold(self._pseudonyms.word(word)) in stored_words:
+        words = {fold(word) for text in texts for word in WORD.findall(text)} if self._stored_words else set()
+        for word in sorted(words - self._stored_words):
+            if fold(self._pseudonyms.word(word)) in self._stored_words:
                 self._names.add([word], set())
 
     def counts(self) -> dict[str, int]:
@@ -114,7 +113,12 @@ class Findings:
             "ip": len(self._addresses.ips),
         }
 
-    def scrub(self, segment: Segment) -> str:
+    def rewrite(self, text: str, segments: Iterable[Segment]) -> str:
+        """`text` with each of its segments scrubbed."""
+        scrubbed = ((part, self._scrub(part)) for part in segments)
+        return apply(text, (Edit(p.start, p.start + len(p.source), new) for p, new in scrubbed if new != p.source))
+
+    def _scrub(self, segment: Segment) -> str:
         if segment.role is Role.FIXED:
             return segment.source
         is_name = _hint(segment) is Hint.NAME
@@ -133,4 +137,6 @@ class Findings:
                 self._numbers.edits(text, self._pseudonyms),
                 self._names.edits(text, self._pseudonyms, is_name),
             ):
-                yield from (Edit(offsets[edit.start], offsets[edit.end], edit.text) for edit in edits)
+                for edit in edits:
+                    self._pseudonyms.keep(edit.text)
+                    yield Edit(offsets[edit.start], offsets[edit.end], edit.text)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from .edit import Edit
 from .pseudonyms import Pseudonyms
-from .words import CAMEL_PART, WORD, fold
+from .words import CAMEL_PART, HOMONYMS, WORD, fold
 
 _IDENTIFIER = re.compile(r"\w+(?:[./-]\w+)*")
 _JOINT = re.compile(r"[_.+-]?|,?\s+(?:[A-Z]\.?\s+)?")
@@ -26,10 +26,10 @@ class _Hit(NamedTuple):
 class Names:
     """A name that is also an everyday word is replaced only where it reads as a name, so `I will pay` survives Will."""
 
-    def __init__(self, terms: set[str], everyday: set[str] | frozenset[str]) -> None:
+    def __init__(self, terms: set[str], nouns: set[str]) -> None:
         self.found: set[tuple[str, ...]] = set()
         self._terms = terms
-        self._everyday = everyday
+        self._nouns = nouns
         self._words: set[str] = set()
         self._strong: set[str] = set()
         self._unspaced: set[str] = set()
@@ -49,7 +49,7 @@ class Names:
         self._pairs.update(permutations(words, 2))
 
     def is_everyday(self, text: str) -> bool:
-        return fold(text) in self._everyday
+        return fold(text) in self._nouns or fold(text) in HOMONYMS
 
     def edits(self, text: str, pseudonyms: Pseudonyms, is_name: bool) -> Iterator[Edit]:
         """`is_name` says that the text is a name field's value, where even a term of the config is someone's name."""

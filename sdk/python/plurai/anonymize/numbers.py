@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from .edit import Edit
 from .hints import Hint
@@ -36,10 +36,31 @@ _ID_CUE = re.compile(
 )
 _CUE_REACH = 40
 _LENGTHS = {Hint.PHONE: range(7, 16), Hint.CARD: range(12, 20), Hint.SSN: range(9, 10)}
+#: Enough of a phone number's end to tell it from others, with or without its country's code.
+_PHONE_END = 9
 
 
 def _digits(text: str) -> str:
     return "".join(_GROUP.findall(text))
+
+
+def _phone_end(digits: str) -> str:
+    return digits.lstrip("0")[-_PHONE_END:]
+
+
+def _stretches(groups: list[re.Match[str]], first: int) -> Iterator[tuple[list[re.Match[str]], str]]:
+    """Ever more groups from the `first`, with their digits, for as long as those could be one number."""
+    digits = ""
+    for last in range(first, len(groups)):
+        digits += groups[last][0]
+        if len(digits) > _LENGTHS[Hint.CARD][-1]:
+            return
+        if len(digits) >= SUBSCRIBER_DIGITS:
+            yield groups[first : last + 1], digits
+
+
+def _runs(text: str) -> Iterator[list[re.Match[str]]]:
+    return (list(_GROUP.finditer(text, *run.span())) for run in _RUN.finditer(text))
 
 
 def _follows(cue: re.Pattern[str], match: re.Match[str]) -> bool:
@@ -53,6 +74,13 @@ class Numbers:
         self.ssns: set[str] = set()
         #: By their last digits, the ways that each was written.
         self._phones: defaultdict[str, set[str]] = defaultdict(set)
+        self._kept: set[str] = set()
+
+    def keep(self, scrubbed: str) -> None:
+        for groups in _runs(scrubbed):
+            for first in range(len(groups)):
+                for _, digits in _stretches(groups, first):
+                    self._kept.update((digits, _phone_end(digits)))
 
     def count_phones(self) -> int:
         return sum(
@@ -69,10 +97,10 @@ class Numbers:
         for match in _CARD.finditer(text):
             is_id = (hint is Hint.ID or _follows(_ID_CUE, match)) and match[1].isdecimal()
             if not is_id and self._language.is_card(_digits(match[1])):
-                self.cards.add(_digits(match[1]))
-        self.ssns.update(_digits(match[1]) for match in _CUED_SSN.finditer(text))
+                self._add(self.cards, [match[1]])
+        self._add(self.ssns, _CUED_SSN.findall(text))
         if hint is not Hint.ID:
-            self.ssns.update(_digits(match[0]) for match in _SSN.finditer(text) if not _follows(_ID_CUE, match))
+            self._add(self.ssns, (match[0] for match in _SSN.finditer(text) if not _follows(_ID_CUE, match)))
             for match in _NORTH_AMERICAN.finditer(text):
                 if not _follows(_ID_CUE, match):
                     self._add_phone(_digits(match[0]))
@@ -89,7 +117,7 @@ class Numbers:
             if hint is Hint.PHONE:
                 self._add_phone(digits)
             else:
-                (self.cards if hint is Hint.CARD else self.ssns).add(digits)
+                self._add(self.cards if hint is Hint.CARD else self.ssns, [digits])
 
     def _find_phone(self, match: re.Match[str], hint: Hint) -> None:
         number = match[0]
@@ -102,37 +130,31 @@ class Numbers:
             for found in real or ([number] if is_international or is_cued else []):
                 self._add_phone(_digits(found))
 
-    def _add_phone(self, digits: str) -> None:
-        if len(digits.lstrip("0")) >= SUBSCRIBER_DIGITS:
-            self._phones[digits[-SUBSCRIBER_DIGITS:]].add(digits.lstrip("0"))
+    def _add(self, found: set[str], numbers: Iterable[str]) -> None:
+        found |= set(map(_digits, numbers)) - self._kept
 
-    def forget(self, known: str) -> None:
-        for _, digits, kind in list(self._matches(known)):
-            if kind is Hint.PHONE:
-                self._phones[digits[-SUBSCRIBER_DIGITS:]].discard(digits.lstrip("0"))
-            else:
-                (self.cards if kind is Hint.CARD else self.ssns).discard(digits)
+    def _add_phone(self, digits: str) -> None:
+        if len(digits.lstrip("0")) >= SUBSCRIBER_DIGITS and _phone_end(digits) not in self._kept:
+            self._phones[digits[-SUBSCRIBER_DIGITS:]].add(digits.lstrip("0"))
 
     def edits(self, text: str, pseudonyms: Pseudonyms) -> Iterator[Edit]:
         makers = {Hint.PHONE: pseudonyms.phone, Hint.CARD: pseudonyms.card, Hint.SSN: pseudonyms.digits}
         for groups, digits, kind in self._matches(text):
+            made = makers[kind](digits)
+            self.keep(made)
             places = (place for group in groups for place in range(*group.span()))
-            for place, digit in zip(places, makers[kind](digits), strict=True):
+            for place, digit in zip(places, made, strict=True):
                 yield Edit(place, place + 1, digit)
 
     def _matches(self, text: str) -> Iterator[tuple[list[re.Match[str]], str, Hint]]:
         """The longest stretches of whole groups of digits that spell a found number."""
-        for run in _RUN.finditer(text):
-            groups = list(_GROUP.finditer(text, *run.span()))
+        for groups in _runs(text):
             first = 0
             while first < len(groups):
-                digits, longest = "", None
-                for last in range(first, len(groups)):
-                    digits += groups[last][0]
-                    if len(digits) > _LENGTHS[Hint.CARD][-1]:
-                        break
-                    if kind := self._kind(digits, is_punctuated=last > first):
-                        longest = (groups[first : last + 1], digits, kind)
+                longest = None
+                for stretch, digits in _stretches(groups, first):
+                    if kind := self._kind(digits, is_punctuated=len(stretch) > 1):
+                        longest = (stretch, digits, kind)
                 if longest:
                     yield longest
                 first += len(longest[0]) if longest else 1

@@ -5,6 +5,9 @@ import math
 import re
 import unicodedata
 
+from .words import WORD
+
+KEY_BYTES = 32
 _ONSETS = "b d f g h k l m n p r s t v z br dr kr tr st".split()  # noqa: SIM905
 _VOWELS = "aeiou"
 _CODAS = "lmnrstkx"
@@ -15,16 +18,24 @@ _ROUNDS = 8
 SUBSCRIBER_DIGITS = 7
 
 
-def looks_made_up(word: str) -> bool:
-    return bool(_SHAPE.fullmatch(word.lower()))
-
-
 class Pseudonyms:
     def __init__(self, key: bytes) -> None:
+        if len(key) != KEY_BYTES:
+            raise ValueError(f"the key must be {KEY_BYTES} bytes")
         self._key = key
+        self._made_up: set[str] = set()
+
+    def keep(self, scrubbed: str) -> None:
+        """Notes the made-up words of a text, so that none of them gets a pseudonym in its turn."""
+        self._made_up.update(word for word in WORD.findall(scrubbed.lower()) if _SHAPE.fullmatch(word))
+
+    def is_made_up(self, word: str) -> bool:
+        return word.lower() in self._made_up
 
     def word(self, word: str) -> str:
         """One of 8e10 words, in the letter case of the original."""
+        if self.is_made_up(word):
+            return word
         number = self._hash("word", unicodedata.normalize("NFC", word.casefold()))
         made = ""
         for choices in (*(_ONSETS, _VOWELS) * _SYLLABLES, _CODAS):

@@ -31,12 +31,14 @@ class Schema:
             if segment.role is not Role.PROSE:
                 self._read_config(segment)
         for path, segments in files.items():
-            if path != CONFIG:
-                self._read_file(path, segments)
-        for segments in files.values():
-            for segment in segments:
-                if segment.role is Role.VALUE and self._is_enum_value(segment):
-                    segment.role = Role.FIXED
+            self.mark(path, segments)
+
+    def mark(self, path: str, segments: list[Segment]) -> None:
+        if path != CONFIG:
+            self._read_file(path, segments)
+        for segment in segments:
+            if segment.role is Role.VALUE and self._is_enum_value(segment):
+                segment.role = Role.FIXED
 
     def _is_enum_value(self, segment: Segment) -> bool:
         values = self._enums.get(snake(field_of(segment.path)))

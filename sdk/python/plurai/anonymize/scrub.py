@@ -5,13 +5,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from . import formats, language
-from .edit import Edit, apply
 from .findings import Findings
 from .pseudonyms import Pseudonyms
 from .schema import Schema
 from .segment import Role, Segment
 
-KEY_BYTES = 32
 _ENDING = re.compile(r"\.[A-Za-z][A-Za-z0-9]{0,7}\Z")
 
 
@@ -41,21 +39,16 @@ def anonymize(
     Raises `MissingDependencyError` without Presidio, spaCy or an English model, and `ValueError` for a key that is not
     32 bytes or an input file that is not valid YAML.
     """
-    if len(key) != KEY_BYTES:
-        raise ValueError(f"the key must be {KEY_BYTES} bytes")
+    pseudonyms = Pseudonyms(key)
     english = language.load()
     contents = {path: formats.split(path, text) for path, text in files.items()}
     paths = {path: _split_path(path) for path in files}
     schema = Schema(contents)
     segments = [segment for group in (*contents.values(), *paths.values()) for segment in group]
-    findings = Findings(english, Pseudonyms(key), segments, schema.terms, known, stored)
-
-    def rewrite(text: str, parts: list[Segment]) -> str:
-        scrubbed = ((part, findings.scrub(part)) for part in parts)
-        return apply(text, (Edit(p.start, p.start + len(p.source), new) for p, new in scrubbed if new != p.source))
-
-    renamed = _unique({path: rewrite(path, paths[path]) for path in files})
-    result = {path: ScrubbedFile(renamed[path], rewrite(text, contents[path])) for path, text in files.items()}
+    findings = Findings(english, pseudonyms, schema.terms, known, stored)
+    findings.read(segments)
+    renamed = _unique({path: findings.rewrite(path, paths[path]) for path in files})
+    result = {path: ScrubbedFile(renamed[path], findings.rewrite(text, contents[path])) for path, text in files.items()}
     return Scrubbed(result, findings.counts())
 
 
