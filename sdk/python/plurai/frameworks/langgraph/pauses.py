@@ -1,0 +1,72 @@
+"""Where a graph has stopped, and how a user's answer moves it on."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from langchain_core.messages import AIMessage, ToolCall, ToolMessage
+from langgraph.types import StateSnapshot
+
+from plurai.values import to_json, to_text
+
+_APPROVALS = {"approve", "approved", "accept", "confirm", "confirmed", "yes", "y", "ok", "okay", "proceed", "ahead"}
+_FILLERS = {"please", "thanks", "thank", "you", "i", "go", "do", "it", "sure"}
+
+
+def is_approval(choice: object) -> bool:
+    """Only an answer with nothing else in it: "yes, but only half" approves nothing."""
+    if not isinstance(choice, str):
+        return choice is True
+    words = set(re.findall(r"[^\s,.!]+", choice.lower()))
+    return words <= _APPROVALS | _FILLERS and not words.isdisjoint(_APPROVALS)
+
+
+def messages_in(state: object) -> list[Any]:
+    if isinstance(state, list):
+        return state
+    return list(state.get("messages", ()) if isinstance(state, dict) else getattr(state, "messages", ()))
+
+
+@dataclass(frozen=True)
+class Breakpoint:
+    """A stop at `interrupt_before` or `interrupt_after`. It asks nothing, and any resume value runs the next node."""
+
+    graph: Any
+    state: StateSnapshot
+
+    @classmethod
+    def innermost(cls, graph: Any, state: StateSnapshot) -> "Breakpoint":
+        for task in state.tasks:
+            if isinstance(task.state, StateSnapshot) and task.state.next:
+                return cls.innermost(dict(graph.get_subgraphs())[task.name], task.state)
+        return cls(graph, state)
+
+    @property
+    def pending_calls(self) -> list[ToolCall]:
+        answered = set()
+        for message in reversed(messages_in(self.state.values)):
+            if isinstance(message, AIMessage):
+                return [call for call in message.tool_calls if call["id"] not in answered]
+            answered.add(getattr(message, "tool_call_id", None))
+        return []
+
+    def question(self) -> dict[str, Any]:
+        calls = [{"name": call["name"], "args": call["args"]} for call in self.pending_calls]
+        return {"choices": ["approve", "reject"], "tool_calls": calls} if calls else {"before": list(self.state.next)}
+
+    def refusals(self, choice: object) -> list[ToolMessage]:
+        text = f"The user did not approve this call, so it was not run. They answered: {to_text(to_json(choice))}"
+        return [
+            ToolMessage(text, name=call["name"], tool_call_id=call["id"], status="error") for call in self.pending_calls
+        ]
+
+    def tool_node(self) -> str:
+        """The node that would run the pending calls. Writing refusals in its name makes the graph skip it."""
+        wanted = {call["name"] for call in self.pending_calls}
+
+        def likelihood(name: str) -> tuple[bool, bool, bool, bool]:
+            holds_tool = not wanted.isdisjoint(getattr(self.graph.nodes[name].bound, "tools_by_name", ()))
+            is_next = name in self.state.next
+            return holds_tool and is_next, holds_tool, "tool" in name.lower() and is_next, is_next
+
+        return str(max(self.graph.nodes, key=likelihood))

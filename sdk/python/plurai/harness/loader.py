@@ -1,0 +1,86 @@
+"""Importing `simulate.py` behind the guard and the stubs, and checking what was loaded."""
+
+import importlib.util
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from types import ModuleType
+
+from plurai import frameworks, imports, project
+from plurai.harness import egress, environment, stubs, tracebacks
+from plurai.harness.channel import Message
+from plurai.harness.fixes import Blocked, for_failed_import, for_missed_tools
+from plurai.harness.runner import Runner
+from plurai.mocking import proof, tripwires
+from plurai.problem import HarnessError, unknown_tool
+
+
+def load(runner: Runner, request: Message) -> ModuleType:
+    path = Path(request["harness"])
+    own_folders = [str(Path(file).parent) for file in (path, request.get("entry_wrapper")) if file]
+    import_paths = list(dict.fromkeys([*request.get("import_paths", ()), *own_folders]))
+    sys.path[:0] = import_paths
+    sys.argv = [str(path)]
+
+    blocked = _guard(runner, request.get("allow_hosts") or [])
+    _apply_stubs(request.get("stubs") or {})
+    frameworks.hook_on_import()
+    try:
+        harness = _import(path)
+    except HarnessError as problem:
+        runner.stop(problem)
+    except BaseException as error:
+        print(tracebacks.text(error), file=sys.stderr)
+        runner.stop(for_failed_import(error, path, blocked, runner.tools))
+
+    for name in ("invoke_agent", "reset") if request.get("needs_reset") else ("invoke_agent",):
+        if not callable(getattr(harness, name, None)):
+            signature = "reset(slot, state)" if name == "reset" else "invoke_agent(payload, config)"
+            runner.stop(HarnessError("invalid_harness", f"{path.name} has no {name}", f"Define `{signature}` in it."))
+
+    mocks = [name for name, spec in runner.tools.items() if spec.is_mock]
+
+    def check(modules: Sequence[ModuleType], unproven: list[str]) -> None:
+        namesakes = proof.namesakes(mocks, modules)
+        if unproven or namesakes:
+            runner.stop(for_missed_tools(unproven, namesakes, path, import_paths))
+        if unknown := proof.unknown_tools(modules):
+            runner.stop(unknown_tool(*unknown))
+        for module in modules:
+            tripwires.watch(module)
+
+    check(project.modules(), proof.unproven(mocks))
+    # The harness may import the agent as late as its first turn.
+    imports.after_each_import(lambda module: check([module], []) if project.owns(module) else None)
+    return harness
+
+
+def _guard(runner: Runner, allow_hosts: list[Message]) -> list[Blocked]:
+    """Returns the list that gathers the connections that are blocked during the import."""
+    blocked: list[Blocked] = []
+
+    def report(address: str) -> None:
+        if not runner.in_attempt:
+            blocked.append(Blocked.here(address))
+        runner.notice("egress_blocked", address)
+
+    egress.install([(entry["host"], entry.get("port")) for entry in allow_hosts], report)
+    return blocked
+
+
+def _apply_stubs(configured: Message) -> None:
+    environment.watch()
+    for name, value in (configured.get("env") or {}).items():
+        stubs.stub_env(name, value)
+    if modules := configured.get("modules"):
+        stubs.stub(*modules)
+    stubs.stub_attribute(*configured.get("attributes") or ())
+
+
+def _import(path: Path) -> ModuleType:
+    spec = importlib.util.spec_from_file_location(path.stem, path)
+    assert spec is not None, "the harness is a .py file"
+    sys.modules[spec.name] = module = importlib.util.module_from_spec(spec)
+    # Not through the loader: its cache would litter plurai_sim/, and can miss a fix made within the same second.
+    exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
+    return module

@@ -1,0 +1,1 @@
+"""Routing an agent's tools by their modes, and proving that none is missed."""

@@ -1,0 +1,109 @@
+"""One call of a tool, in any of the three modes. Every kind of tool goes through here."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+from plurai import backend, frameworks
+from plurai.errors import ToolError
+from plurai.mocking import ledger
+from plurai.values import to_json
+
+#: The tools whose real code is running. One tool can be intercepted at several layers, and counts once.
+running: ContextVar[frozenset[str]] = ContextVar("plurai.running", default=frozenset())
+
+
+def error_text(error: ToolError) -> str:
+    return f"Error: {error.message}"
+
+
+class Dispatch(ABC):
+    """A subclass says how its kind of tool takes arguments, and gives results."""
+
+    def __init__(self, name: str) -> None:
+        self.backend = backend.require(f"the tool {name}")
+        self.spec = ledger.spec_of(name, self.backend)
+
+    @abstractmethod
+    def arguments(self) -> dict[str, Any]:
+        """By name, without the injected ones."""
+
+    @abstractmethod
+    def present(self, result: Any) -> Any:
+        """The mock's result, as the real tool would have returned it."""
+
+    def present_error(self, error: ToolError) -> Any:
+        return error_text(error)
+
+    def observable(self, returned: Any) -> Any:
+        """The result in what the real tool returned."""
+        return returned
+
+    def own_layers(self) -> set[str]:
+        """The names under which the real code is intercepted again, further in."""
+        return {self.spec.name}
+
+    def run(self, real: Callable[[], Any]) -> Any:
+        name, args = self.spec.name, to_json(self.arguments())
+        if self.spec.is_mock:
+            try:
+                outcome = self.backend.call(name, args)
+            except ToolError as error:
+                outcome = error
+            return self._deliver(args, outcome)
+        try:
+            with self._running():
+                returned = real()
+        except Exception as error:
+            if not frameworks.is_control_flow(error):
+                self.backend.observe(name, args, self._note(args, _as_tool_error(error)))
+            raise
+        self.backend.observe(name, args, self._note(args, to_json(self.observable(returned))))
+        return returned
+
+    async def arun(self, real: Callable[[], Awaitable[Any]]) -> Any:
+        name, args = self.spec.name, to_json(self.arguments())
+        if self.spec.is_mock:
+            try:
+                outcome = await self.backend.acall(name, args)
+            except ToolError as error:
+                outcome = error
+            return self._deliver(args, outcome)
+        try:
+            with self._running():
+                returned = await real()
+        except Exception as error:
+            if not frameworks.is_control_flow(error):
+                await self.backend.aobserve(name, args, self._note(args, _as_tool_error(error)))
+            raise
+        await self.backend.aobserve(name, args, self._note(args, to_json(self.observable(returned))))
+        return returned
+
+    def _deliver(self, args: backend.Args, outcome: Any) -> Any:
+        self._note(args, outcome)
+        if not isinstance(outcome, ToolError):
+            return self.present(outcome)
+        if self.spec.raises:
+            raise outcome
+        return self.present_error(outcome)
+
+    def _note(self, args: backend.Args, outcome: Any) -> Any:
+        # A copy, as the agent may change what it is given.
+        result = error_text(outcome) if isinstance(outcome, ToolError) else to_json(outcome)
+        self.backend.trail.append({"tool": self.spec.name, "args": args, "result": result})
+        return outcome
+
+    @contextmanager
+    def _running(self) -> Iterator[None]:
+        token = running.set(running.get() | self.own_layers())
+        try:
+            yield
+        finally:
+            running.reset(token)
+
+
+def _as_tool_error(error: Exception) -> ToolError:
+    kind = type(error).__name__
+    return error if isinstance(error, ToolError) else ToolError(kind, str(error) or kind)
