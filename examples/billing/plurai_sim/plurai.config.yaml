@@ -39,6 +39,7 @@ tools:
         user_id: { type: str }
         to: { type: str, enum: [free, pro, enterprise] }
     behavior: { update: user, map: { to: plan } }
+    state_updates: { plan: plan }
 
   # This one has rules, so it has a function in mocks.star.
   refund_invoice:

@@ -1,0 +1,1 @@
+"""A support agent for a subscription product."""
