@@ -3,8 +3,9 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
-import plurai
 import pytest
+
+import plurai
 
 
 class FakeSession:
