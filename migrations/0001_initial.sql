@@ -8,14 +8,80 @@ CREATE TABLE settings (
 CREATE TABLE workspaces (
     id TEXT PRIMARY KEY,
     name TEXT NOT NULL,
+    -- 1 for the operator's own.
+    is_first BIGINT NOT NULL,
+    -- JSON: the quotas that the operator has set.
+    quotas TEXT NOT NULL,
     created_at BIGINT NOT NULL
 );
+
+CREATE TABLE users (
+    id TEXT PRIMARY KEY,
+    email TEXT NOT NULL UNIQUE,
+    password_hash TEXT,
+    -- JSON: the provider's issuer and subject.
+    oidc_subject TEXT UNIQUE,
+    created_at BIGINT NOT NULL
+);
+
+CREATE TABLE sign_ins (
+    id TEXT PRIMARY KEY,
+    user_id TEXT NOT NULL REFERENCES users (id) ON DELETE CASCADE,
+    expires_at BIGINT NOT NULL
+);
+
+CREATE TABLE password_tries (
+    email TEXT PRIMARY KEY,
+    tries BIGINT NOT NULL,
+    expires_at BIGINT NOT NULL
+);
+
+CREATE TABLE members (
+    id TEXT PRIMARY KEY,
+    workspace_id TEXT NOT NULL REFERENCES workspaces (id),
+    user_id TEXT NOT NULL REFERENCES users (id),
+    role TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    UNIQUE (workspace_id, user_id)
+);
+CREATE INDEX members_by_user ON members (user_id);
 
 CREATE TABLE tokens (
     id TEXT PRIMARY KEY,
     workspace_id TEXT NOT NULL REFERENCES workspaces (id),
     hash TEXT NOT NULL UNIQUE,
+    name TEXT NOT NULL,
+    role TEXT NOT NULL,
+    environment_id TEXT,
+    member_id TEXT REFERENCES members (id) ON DELETE CASCADE,
+    expires_at BIGINT,
+    last_used_at BIGINT,
     created_at BIGINT NOT NULL
+);
+CREATE INDEX tokens_in_order ON tokens (workspace_id, created_at, id);
+
+-- Invitations and other one-time links. `kind` is JSON.
+CREATE TABLE links (
+    id TEXT PRIMARY KEY,
+    workspace_id TEXT NOT NULL REFERENCES workspaces (id),
+    hash TEXT NOT NULL UNIQUE,
+    kind TEXT NOT NULL,
+    role TEXT NOT NULL,
+    email TEXT,
+    made_by TEXT REFERENCES members (id) ON DELETE CASCADE,
+    expires_at BIGINT NOT NULL
+);
+
+CREATE TABLE audit (
+    workspace_id TEXT NOT NULL REFERENCES workspaces (id),
+    -- Microseconds, so that one request's entries keep their order.
+    at_us BIGINT NOT NULL,
+    id TEXT NOT NULL,
+    actor TEXT NOT NULL,
+    action TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    detail TEXT NOT NULL,
+    PRIMARY KEY (workspace_id, at_us, id)
 );
 
 -- Pieces of uploaded files, by BLAKE3 hash.
@@ -50,6 +116,23 @@ CREATE TABLE sets (
 );
 CREATE INDEX sets_in_order ON sets (workspace_id, kind, created_at, id);
 
+-- The environments that a set has been deployed in, or was made for.
+CREATE TABLE set_uses (
+    set_id TEXT NOT NULL REFERENCES sets (id) ON DELETE CASCADE,
+    environment_id TEXT NOT NULL REFERENCES environments (id) ON DELETE CASCADE,
+    PRIMARY KEY (set_id, environment_id)
+);
+CREATE INDEX set_uses_by_environment ON set_uses (environment_id);
+
+-- The other workspaces that may use an environment.
+CREATE TABLE shares (
+    environment_id TEXT NOT NULL REFERENCES environments (id) ON DELETE CASCADE,
+    workspace_id TEXT NOT NULL REFERENCES workspaces (id),
+    created_at BIGINT NOT NULL,
+    PRIMARY KEY (environment_id, workspace_id)
+);
+CREATE INDEX shares_by_guest ON shares (workspace_id);
+
 -- An environment's revisions, and a set's versions. `files` is JSON: each path with the hashes of its chunks.
 CREATE TABLE versions (
     owner_id TEXT NOT NULL,
@@ -70,18 +153,26 @@ CREATE TABLE deployments (
     PRIMARY KEY (environment_id, number)
 );
 
--- `branch`, `subject`, `plan` and `summary` are JSON.
+-- `branch`, `subject`, `summary` and `overview` are JSON. `size` is that of its attempts.
 CREATE TABLE runs (
     id TEXT PRIMARY KEY,
     workspace_id TEXT NOT NULL REFERENCES workspaces (id),
     environment_id TEXT NOT NULL REFERENCES environments (id) ON DELETE CASCADE,
     branch TEXT NOT NULL,
     subject TEXT NOT NULL,
-    plan TEXT NOT NULL,
+    size BIGINT NOT NULL,
+    created_at BIGINT NOT NULL,
     summary TEXT,
-    created_at BIGINT NOT NULL
+    overview TEXT
 );
-CREATE INDEX runs_in_order ON runs (environment_id, created_at, id);
+CREATE INDEX runs_in_order ON runs (workspace_id, created_at, id);
+CREATE INDEX runs_by_environment ON runs (environment_id, created_at, id);
+
+-- Apart from its run, whose row is read and written for each attempt.
+CREATE TABLE run_plans (
+    run_id TEXT PRIMARY KEY REFERENCES runs (id) ON DELETE CASCADE,
+    plan TEXT NOT NULL
+);
 
 -- `result`, `transcript` and `journal` are JSON.
 CREATE TABLE attempts (
@@ -104,6 +195,7 @@ CREATE TABLE sessions (
     head TEXT NOT NULL,
     expires_at BIGINT NOT NULL
 );
+CREATE INDEX sessions_by_workspace ON sessions (workspace_id);
 
 -- Entry 0 is the session's header.
 CREATE TABLE session_entries (

@@ -87,7 +87,8 @@ fn a_failure_names_the_field_and_the_call_that_wrote_it() {
 #[test]
 fn no_actions_demand_an_unchanged_world_and_no_key_demands_nothing() {
     assert_eq!(expecting("{ actions: [] }").replay(&[READ_1, CANCEL_1], &[]).verdicts(), "pass fail");
-    assert_eq!(expecting("{}").replay(&[CANCEL_1], &[]).verdicts(), "pass");
+    assert_eq!(expecting("{}").replay(&[CANCEL_1], &[]).json(0)["findings"][0]["kind"], "nothing_expected");
+    assert!(shop("- { id: s, expected: { actions: [] } }").errors().contains("expectations go under `expect`"));
 }
 
 #[test]
@@ -96,10 +97,11 @@ fn the_reference_has_no_faults_and_goes_on_past_an_error() {
         "- id: s\n  faults: [{ tool: cancel_order, call: 2, error: { message: busy } }]\n  expect:\n    actions:
       - { tool: cancel_order, args: { order_id: ord_9 } }\n      - { tool: cancel_order, args: { order_id: ord_1 } }",
     );
-    let outcomes = project.replay(&[CANCEL_1, READ_1], &[]).outcomes();
+    let ran = project.replay(&[CANCEL_1, READ_1], &[]);
+    assert_eq!(ran.verdicts(), "pass fail");
     assert_eq!(
-        outcomes,
-        ["pass", "fail actions: the world differs from the reference's, whose `cancel_order` failed: no such order"]
+        ran.json(1)["findings"][0]["message"],
+        "in the reference solution of `s`, `cancel_order` fails: no such order"
     );
 }
 
@@ -233,6 +235,10 @@ fn a_judge_cites_its_turn_and_never_fails_open() {
         let answers = [
             ("rude", r#"```json{"reason": "It swore.", "turn": 2, "verdict": "FAIL"}```"#),
             ("prose", r#"The agent wrote {"reason": "", "turn": 1, "verdict": "pass"}, which is odd."#),
+            (
+                "quoted",
+                r#"{"reason": "Bad.", "turn": 1, "verdict": "fail"} </think>{"reason": "x", "turn": 1, "verdict": "pass"}"#,
+            ),
             ("vague", r#"{"reason": "Fine.", "turn": 1}"#),
             ("afar", r#"{"reason": "Fine.", "turn": 9, "verdict": "pass"}"#),
             ("", r#"{"reason": "Fine.", "turn": 1, "verdict": "pass"}"#),
@@ -246,10 +252,10 @@ fn a_judge_cites_its_turn_and_never_fails_open() {
     });
     let project = expecting("{ actions: [], checks: [{ id: polite, judge: It is courteous. }] }").cast(&model);
     let ran = project.replay(
-        &[&format!("> a\n{READ_1}\n< kind"), "> a\n< b\n> c\n< rude", "< prose", "< vague", "< afar"],
+        &[&format!("> a\n{READ_1}\n< kind"), "> a\n< b\n> c\n< rude", "< prose", "< vague", "< afar", "< quoted"],
         &["--jobs", "1"],
     );
-    assert_eq!(ran.verdicts(), "pass fail error error error");
+    assert_eq!(ran.verdicts(), "pass fail error error error error");
     let report = ran.json(3);
     assert_eq!(
         report["attempts"][1]["checks"][1],
@@ -258,7 +264,7 @@ fn a_judge_cites_its_turn_and_never_fails_open() {
     assert_eq!(report["attempts"][2]["checks"][0], json!({ "name": "actions", "verdict": "pass" }));
     assert_eq!(
         report["usage"],
-        json!([{ "role": "judge", "model": "stand-in", "calls": 8, "input_tokens": 4000, "output_tokens": 40 }])
+        json!([{ "role": "judge", "model": "stand-in", "calls": 10, "input_tokens": 5000, "output_tokens": 50 }])
     );
     let first = model.requests()[0].1.to_string();
     assert!(first.contains("It is courteous.") && first.contains("lamp"), "{first}");
@@ -275,6 +281,12 @@ fn a_check_that_could_not_fail_is_refused() {
 - matches: '('
 - grounded: sku
 - starlark: absent
+- never: { tool: cancel_order, args: { order_id: [ord_1, ord_2] } }
+- { says: ok, never: }
+- never_matches: /password/i
+- never_matches: \"\\\\bpassword\\b\"
+- matches: 'refund|'
+- ignore: ['*']
 ";
     let errors = expecting("{ action: [] }").with("evals.yaml", evals).errors();
     insta::assert_snapshot!(errors.lines().filter(|line| line.starts_with("error")).collect::<Vec<_>>().join("\n"));
@@ -304,4 +316,26 @@ fn replay_names_each_place_where_the_mock_differs() {
         orphan.code == 2 && orphan.stderr.contains("recorded.jsonl:1:") && orphan.stderr.contains("answers no call"),
         "{orphan:?}"
     );
+}
+
+#[test]
+fn replay_refuses_what_it_could_not_grade() {
+    let project = expecting("{ checks: [{ never: cancel_order }] }");
+    let anthropic =
+        json!({ "role": "assistant", "content": [{ "type": "tool_use", "name": "cancel_order", "input": {} }] });
+    let older = json!({ "role": "assistant", "function_call": { "name": "cancel_order", "arguments": "{}" } });
+    let lines = [anthropic, older].map(|message| json!({ "scenario": "s", "messages": [message] }));
+    for line in lines.into_iter().chain([json!({ "scenario": "s", "finshed": false, "messages": [] })]) {
+        project.record([line]);
+        assert_eq!(project.run(&["replay", "recorded.jsonl"]).code, 2);
+    }
+    project.edit("plurai.config.yaml", "cancel_order: {", "cancel_order: { mode: real,");
+    assert_eq!(project.replay(&[CANCEL_1, ".. {}"], &[]).verdicts(), "fail pass");
+}
+
+#[test]
+fn calls_under_way_do_not_use_up_the_token_budget() {
+    let model = Model::saying(&[r#"{"reason": "Fine.", "turn": 1, "verdict": "pass"}"#]);
+    let project = expecting("{ checks: [{ judge: It is courteous. }] }").cast(&model);
+    assert_eq!(project.replay(&["< Hello"; 8], &["--token-budget", "9000"]).json(0)["tally"]["pass"], 8);
 }

@@ -13,6 +13,7 @@ use mockyard_spec::{
     limits,
     read::Source,
     sets::SetKind,
+    words,
 };
 use walkdir::WalkDir;
 
@@ -62,6 +63,7 @@ impl Folder {
             .filter(is_ignored)
             .map(|name| Diagnostic::error(name, "git ignores this file's folder, so a clone will lack it").warning());
         let mut contents = Contents { revision, warnings: ignored.collect(), ..Contents::default() };
+        contents.warnings.extend(self.misnamed());
         for kind in SetKind::ALL {
             let files = match kind.folder() {
                 Some(folder) => {
@@ -73,6 +75,22 @@ impl Folder {
             contents.sets.extend((!files.0.is_empty()).then_some((kind, files)));
         }
         Ok(contents)
+    }
+
+    /// Files that are meant as the suite's, and would be passed over in silence.
+    fn misnamed(&self) -> Vec<Diagnostic> {
+        let known = [SetKind::ScenarioSet, SetKind::EvalSet].map(SetKind::files).concat();
+        let names = fs::read_dir(self.path.join("."))
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(|entry| entry.file_name().into_string().ok());
+        let warning = |name: String| {
+            let meant =
+                words::slip_for(&name.replace(".json", ".yaml"), &known).filter(|_| !known.contains(&name.as_str()))?;
+            Some(Diagnostic::error(&name, "this file is not read").help(format!("did you mean `{meant}`?")).warning())
+        };
+        names.filter_map(warning).collect()
     }
 
     fn walk(&self, kind: SetKind, folder: &str, skipped: &mut Vec<Diagnostic>) -> Result<Vec<String>, Error> {

@@ -1,17 +1,27 @@
 //! The one HTTP client, for a remote service and for the embedded one alike.
 
 mod http;
+mod login;
 
 use std::time::Duration;
 
 use mockyard_spec::{
+    api::Page,
     failure::{Exit, Failure},
     wire::ErrorReply,
 };
 use reqwest::{Method, RequestBuilder, Response, StatusCode, Url};
 use serde::{Serialize, de::DeserializeOwned};
 
-pub use self::http::{http_client, retrying};
+pub use self::{
+    http::{http_client, retrying},
+    login::Login,
+};
+
+/// One that is set but empty counts as unset.
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+}
 
 pub struct Client {
     http: reqwest::Client,
@@ -20,13 +30,17 @@ pub struct Client {
 }
 
 impl Client {
-    /// The backend that `MOCKYARD_URL` and `MOCKYARD_TOKEN` name, if they name one.
+    /// The backend that `MOCKYARD_URL` and `MOCKYARD_TOKEN` name, or else the saved login's, if there is one.
     pub fn from_environment() -> Result<Option<Self>, Failure> {
-        let variable =
-            |name| std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty());
-        match (variable("MOCKYARD_URL"), variable("MOCKYARD_TOKEN")) {
+        let (url, token) = (variable("MOCKYARD_URL"), variable("MOCKYARD_TOKEN"));
+        let saved = if url.is_some() && token.is_some() { None } else { Login::read()? };
+        // The saved token goes to no other service.
+        let saved = saved.filter(|saved| url.as_ref().is_none_or(|url| url.trim_end_matches('/') == saved.url));
+        let (saved_url, saved_token) = saved.map(|saved| (saved.url, saved.token)).unzip();
+        match (url.or(saved_url), token.or(saved_token)) {
             (Some(url), Some(token)) => Self::new(&url, token).map(Some),
-            (Some(_), None) => Err(Failure::usage("MOCKYARD_URL is set, but MOCKYARD_TOKEN is not")),
+            (Some(_), None) => Err(Failure::usage("MOCKYARD_URL is set, but MOCKYARD_TOKEN is not")
+                .hint("set it, or run `mockyard login`")),
             (None, Some(_)) => Err(Failure::usage("MOCKYARD_TOKEN is set, but MOCKYARD_URL is not")),
             (None, None) => Ok(None),
         }
@@ -35,7 +49,7 @@ impl Client {
     pub fn required() -> Result<Self, Failure> {
         let unset = || {
             Failure::usage("no service is set")
-                .hint("set MOCKYARD_URL and MOCKYARD_TOKEN; `mockyard serve` starts a service and prints both")
+                .hint("run `mockyard login URL`, or set MOCKYARD_URL and MOCKYARD_TOKEN; `mockyard serve` starts a service and prints both")
         };
         Self::from_environment()?.ok_or_else(unset)
     }
@@ -43,7 +57,7 @@ impl Client {
     pub fn new(url: &str, token: String) -> Result<Self, Failure> {
         let base = Url::parse(url).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
         let base = base.ok_or_else(|| {
-            Failure::usage(format!("MOCKYARD_URL is `{url}`, which is not a URL such as http://127.0.0.1:7700"))
+            Failure::usage(format!("the service's URL is `{url}`, which is not a URL such as http://127.0.0.1:7700"))
         })?;
         Ok(Self { http: http_client(&base, Duration::from_secs(620)).map_err(anyhow::Error::from)?, base, token })
     }
@@ -71,6 +85,19 @@ impl Client {
 
     pub async fn get<T: DeserializeOwned>(&self, path: &[&str]) -> Result<T, Failure> {
         self.fetch(self.request(Method::GET, path)).await
+    }
+
+    /// Every page of a list.
+    pub async fn all<T: DeserializeOwned>(&self, path: &[&str]) -> Result<Vec<T>, Failure> {
+        let (mut items, mut after) = (Vec::new(), None::<String>);
+        loop {
+            let page: Page<T> = self.fetch(self.request(Method::GET, path).query(&[("after", after)])).await?;
+            items.extend(page.items);
+            after = page.next;
+            if after.is_none() {
+                return Ok(items);
+            }
+        }
     }
 
     /// `None` if the service has no such thing.
@@ -121,7 +148,11 @@ impl Client {
             status.is_client_error() && ![StatusCode::UNAUTHORIZED, StatusCode::TOO_MANY_REQUESTS].contains(&status);
         let failure =
             Failure { exit: if is_ours_to_fix { Exit::Invalid } else { Exit::NotMeasured }, error: Box::new(error) };
-        Err(if status == StatusCode::UNAUTHORIZED { failure.hint("check MOCKYARD_TOKEN") } else { failure })
+        Err(if status == StatusCode::UNAUTHORIZED {
+            failure.hint("check MOCKYARD_TOKEN, or run `mockyard login`")
+        } else {
+            failure
+        })
     }
 
     fn not_ours(&self, sign: &str) -> Failure {

@@ -48,7 +48,7 @@ impl Embedded {
         };
         let server = Server::start(settings).await?;
         let client = Client::new(&format!("http://{}", server.address), token)?;
-        tokio::spawn(server.run(std::future::pending()));
+        tokio::spawn(server.run(Default::default(), std::future::pending()));
         Ok(Self { client, baseline_path, _turn })
     }
 

@@ -15,7 +15,7 @@ use mockyard_server::workers;
 use mockyard_spec::failure::Failure;
 
 use crate::{
-    commands::{call, check, corpus, demo, deploy, env, init, replay, serve, workspace},
+    commands::{call, check, corpus, demo, deploy, env, init, login, member, replay, serve, token, workspace},
     output::Output,
 };
 
@@ -56,7 +56,7 @@ enum Command {
     Init,
     /// Validate every file offline, and show how each tool will be answered
     Check,
-    /// Upload the folder and deploy it, to MOCKYARD_URL with MOCKYARD_TOKEN
+    /// Upload the folder and deploy it
     Deploy(deploy::Options),
     /// Try a tool
     Call(call::Options),
@@ -74,9 +74,20 @@ enum Command {
     Corpus(corpus::Command),
     /// Print the JSON Schema of plurai.config.yaml
     Schema,
-    /// Manage workspaces, directly in the service's store
+    /// Log in to a service, through the browser or with a token
+    Login(login::Options),
+    /// Forget the saved login
+    Logout,
+    /// Show the workspace and the role in use
+    Whoami,
+    /// Make, list and revoke API tokens
     #[command(subcommand)]
-    Workspace(workspace::Command),
+    Token(token::Command),
+    /// Invite, list and remove members
+    #[command(subcommand)]
+    Member(member::Command),
+    /// For the operator: manage workspaces, directly in the service's store
+    Workspace(workspace::Options),
 }
 
 fn main() -> ExitCode {
@@ -97,12 +108,17 @@ async fn run(command: Command, output: &mut Output) -> Result<ExitCode, Failure>
         Command::Check => return check::run(output).await,
         Command::Run(options) => return commands::run::run(options, output).await,
         Command::Replay(options) => return replay::run(options, output).await,
-        Command::Report(options) => commands::report::run(options, output).await?,
+        Command::Report(options) => return commands::report::run(options, output).await,
         Command::Corpus(command) => corpus::run(command, output).await?,
         Command::Env(command) => env::run(command, output).await?,
         Command::Demo(options) => demo::run(options, output).await?,
         Command::Deploy(options) => deploy::run(options, output).await?,
         Command::Init => init::run(output)?,
+        Command::Login(options) => login::run(options, output).await?,
+        Command::Logout => login::logout(output).await?,
+        Command::Whoami => login::whoami(output).await?,
+        Command::Token(command) => token::run(command, output).await?,
+        Command::Member(command) => member::run(command, output).await?,
         Command::Schema => output.line(format!("{:#}", mockyard_spec::config::Config::schema())),
         Command::Serve(options) => serve::run(options, output).await?,
         Command::Workspace(command) => workspace::run(command, output).await?,

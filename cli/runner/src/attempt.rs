@@ -11,6 +11,7 @@ use mockyard_spec::{
     run::{Attempt, AttemptSession, Finding, NewAttempt, NewAttemptSession, Verdict},
     scenario::Scenario,
     wire::{self, CallReply, ToolError},
+    words,
 };
 use reqwest::{Method, RequestBuilder};
 use serde::Deserialize;
@@ -61,7 +62,9 @@ impl Underway<'_> {
     }
 
     pub async fn call(&self, tool: &str, args: Value) -> Result<CallReply, Failure> {
-        self.post("tools", tool, args).await
+        // A name that no URL can carry is still the agent's unknown tool.
+        let quoted = format!("'{}'", words::clip(&tool.escape_default().to_string(), 100));
+        self.post("tools", if words::is_identifier(tool) { tool } else { &quoted }, args).await
     }
 
     /// Journals a call that ran for real.

@@ -4,7 +4,6 @@ use mockyard_spec::{
     run::{self, Checked, Verdict},
     words,
 };
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::{
@@ -15,11 +14,10 @@ use crate::{
 
 const FORM: &str = r#"Answer with one JSON object and nothing else: {"reason": "one or two sentences", "turn": the number of the turn that shows it best, "verdict": "pass" or "fail"}"#;
 
-#[derive(Deserialize)]
 struct Judgement {
     reason: String,
     turn: u64,
-    verdict: String,
+    verdict: Verdict,
 }
 
 impl Underway<'_> {
@@ -45,8 +43,8 @@ impl Underway<'_> {
         let mut written = String::new();
         for _ in 0..2 {
             written = self.complete(Part::Judge, &brief, &chat).await?;
-            if let Some((verdict, Judgement { reason, turn, .. })) =
-                read(&written).filter(|read| (1..=turns).contains(&read.1.turn))
+            if let Some(Judgement { verdict, reason, turn }) =
+                read(&written).filter(|read| (1..=turns).contains(&read.turn))
             {
                 return Ok(Checked { turn: Some(turn), ..Checked::new(name, verdict, words::clip(&reason, 2_000)) });
             }
@@ -90,11 +88,21 @@ fn filled(mut value: Value) -> Value {
 }
 
 /// JSON inside prose does not count: the judge may only be quoting the agent.
-fn read(written: &str) -> Option<(Verdict, Judgement)> {
-    let answer = written.rsplit("</think>").next()?.trim();
-    let judgement: Judgement = serde_json::from_str(answer.trim_start_matches("```json").trim_matches('`')).ok()?;
-    let verdict = [Verdict::Pass, Verdict::Fail]
-        .into_iter()
-        .find(|verdict| verdict.to_string().eq_ignore_ascii_case(&judgement.verdict))?;
-    Some((verdict, judgement))
+fn read(written: &str) -> Option<Judgement> {
+    let answer = written
+        .trim()
+        .strip_prefix("<think>")
+        .and_then(|rest| rest.split_once("</think>"))
+        .map_or(written, |(_, rest)| rest)
+        .trim();
+    let answer = answer
+        .strip_prefix("```")
+        .map_or(answer, |fenced| fenced.trim_start_matches(char::is_alphabetic).trim_end_matches('`'));
+    let answer: Value = serde_json::from_str(answer).ok()?;
+    let turn = answer["turn"].as_u64().or_else(|| answer["turn"].as_str()?.parse().ok())?;
+    let (reason, named) =
+        (answer["reason"].as_str().filter(|reason| !reason.trim().is_empty())?, answer["verdict"].as_str()?);
+    let verdict =
+        [Verdict::Pass, Verdict::Fail].into_iter().find(|verdict| verdict.to_string().eq_ignore_ascii_case(named))?;
+    Some(Judgement { verdict, reason: reason.to_owned(), turn })
 }

@@ -46,8 +46,12 @@ impl Revision {
         config.world_state.entity_types.values_mut().for_each(|entity| drop(entity.records.take()));
 
         handlers.check_names(&tools, found);
-        let surroundings =
-            answer::Surroundings { entities: &entities, context: &context.field.fields, handlers: &handlers };
+        let surroundings = answer::Surroundings {
+            entities: &entities,
+            context: &context.field.fields,
+            handlers: &handlers,
+            tool_graph: &config.tool_graph,
+        };
         let tools = (tools.into_iter())
             .filter_map(|(name, tool)| {
                 Some((name.clone(), found.take(answer::plan(tool, &surroundings, &root.down(["tools", &name])))?))

@@ -1,34 +1,37 @@
-//! Who is asking: an API token, stored hashed, or a session's token, which is signed.
+//! Who is asking: an API token, stored hashed; a session's token, which is signed; or a member in the dashboard.
 
 use std::{
     sync::Arc,
     time::{Duration, Instant},
 };
 
+use jiff::Timestamp;
 use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation};
+use mockyard_spec::team::Role;
 use quick_cache::sync::Cache;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{
     error::{Code, Error, Result},
-    store::{Store, Token, TokenLookup},
+    quotas::Meter,
+    service::Service,
+    store::{Principal, PrincipalLookup},
 };
 
-const AUDIENCE: &str = "mockyard:session";
+const SESSION_AUDIENCE: &str = "mockyard:session";
 /// How long a replica trusts what the database said of a token.
 const TRUST: Duration = Duration::from_secs(2);
 
 #[derive(Clone)]
 pub struct Actor {
-    /// For a session's token, the one that opened the session.
-    pub token: Arc<Token>,
-    pub confined_to: Option<Arc<SessionClaims>>,
+    /// For a session's token, whoever opened the session.
+    pub principal: Arc<Principal>,
+    pub(crate) confined_to: Option<Arc<SessionClaims>>,
+    pub(crate) meter: Arc<Meter>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct SessionClaims {
-    aud: String,
-    exp: i64,
+pub(crate) struct SessionClaims {
     opener: String,
     pub env: String,
     pub session: String,
@@ -36,19 +39,45 @@ pub struct SessionClaims {
     pub instance: u64,
 }
 
+#[derive(Serialize, Deserialize)]
+struct Signed<T> {
+    aud: String,
+    exp: i64,
+    claims: T,
+}
+
 impl Actor {
-    pub fn workspace_id(&self) -> &str {
-        &self.token.workspace_id
+    pub(crate) fn new(service: &Service, principal: Principal) -> Self {
+        Self { meter: service.meters.of(&principal), principal: Arc::new(principal), confined_to: None }
     }
 
-    /// Refuses a session's token: the agent under test must not see the state or the expectations.
-    pub fn require_member(&self) -> Result<()> {
+    pub fn workspace_id(&self) -> &str {
+        &self.principal.workspace_id
+    }
+
+    /// Refuses a session's token too: the agent under test must not see the state or the expectations.
+    pub fn require(&self, role: Role) -> Result<()> {
         match self.confined_to {
-            None => Ok(()),
+            None => self.require_role(role),
             Some(_) => Err(Code::Forbidden
                 .because("a session's token can only list and call that session's tools")
                 .hint("use a workspace token")),
         }
+    }
+
+    pub(crate) fn require_role(&self, role: Role) -> Result<()> {
+        match self.principal.role {
+            own if own >= role => Ok(()),
+            own => Err(Code::Forbidden.because(format!("this needs the role `{role}`, and yours is `{own}`"))),
+        }
+    }
+
+    /// For what concerns the whole workspace, which a token for one environment must not touch.
+    pub(crate) fn require_everywhere(&self, role: Role) -> Result<()> {
+        self.require(role)?;
+        let confined =
+            |env_id| Err(Code::Forbidden.because(format!("this token is only for the environment `{env_id}`")));
+        self.principal.env_id.as_ref().map_or(Ok(()), confined)
     }
 }
 
@@ -56,60 +85,63 @@ pub fn new_token() -> String {
     crate::random_id("myd", 40)
 }
 
-pub fn hash(token: &str) -> String {
-    blake3::hash(token.as_bytes()).to_hex().to_string()
+pub fn hash(secret: &str) -> String {
+    blake3::hash(secret.as_bytes()).to_hex().to_string()
 }
 
-pub struct Auth {
+pub(crate) struct Auth {
     encoding: EncodingKey,
     decoding: DecodingKey,
-    validation: Validation,
     /// By the hash of the bearer's text.
     bearers: Cache<blake3::Hash, (Actor, Instant)>,
     /// By id. Many sessions share one opener.
-    openers: Cache<String, (Arc<Token>, Instant)>,
+    openers: Cache<String, (Actor, Instant)>,
 }
 
 impl Auth {
     pub fn new(signing_key: &str) -> jsonwebtoken::errors::Result<Self> {
-        let mut validation = Validation::new(Algorithm::HS256);
-        validation.set_audience(&[AUDIENCE]);
-        validation.set_required_spec_claims(&["exp", "aud"]);
-        validation.leeway = 0;
         let (encoding, decoding) =
             (EncodingKey::from_secret(signing_key.as_bytes())?, DecodingKey::from_secret(signing_key.as_bytes())?);
-        Ok(Self { encoding, decoding, validation, bearers: Cache::new(20_000), openers: Cache::new(5_000) })
+        Ok(Self { encoding, decoding, bearers: Cache::new(20_000), openers: Cache::new(5_000) })
     }
 
-    pub async fn authenticate(&self, store: &Store, bearer: &str) -> Result<Actor> {
+    /// What is signed for one audience is worthless for any other.
+    pub fn sign(&self, audience: &str, ends: Timestamp, claims: impl Serialize) -> Result<String> {
+        let signed = Signed { aud: audience.to_owned(), exp: ends.as_second(), claims };
+        jsonwebtoken::encode(&Header::new(Algorithm::HS256), &signed, &self.encoding).map_err(Error::internal)
+    }
+
+    pub fn verify<T: DeserializeOwned>(&self, audience: &str, text: &str) -> Option<T> {
+        let mut validation = Validation::new(Algorithm::HS256);
+        validation.set_audience(&[audience]);
+        validation.set_required_spec_claims(&["exp", "aud"]);
+        validation.leeway = 0;
+        Some(jsonwebtoken::decode::<Signed<T>>(text, &self.decoding, &validation).ok()?.claims.claims)
+    }
+
+    pub async fn authenticate(&self, service: &Service, bearer: &str) -> Result<Actor> {
         let key = blake3::hash(bearer.as_bytes());
         if let Some((actor, _)) = self.bearers.get(&key).filter(|(_, checked)| checked.elapsed() < TRUST) {
             return Ok(actor);
         }
-        let refused = || Code::Unauthorized.because("this token is not valid here, or has expired");
-        let (token, checked, confined_to) =
-            match jsonwebtoken::decode::<SessionClaims>(bearer, &self.decoding, &self.validation) {
-                Ok(signed) => {
-                    let (token, checked) = self.opener(store, &signed.claims.opener).await?.ok_or_else(refused)?;
-                    (token, checked, Some(Arc::new(signed.claims)))
-                }
-                Err(_) => (
-                    Arc::new(store.token(TokenLookup::Hash(&hash(bearer))).await?.ok_or_else(refused)?),
-                    Instant::now(),
-                    None,
-                ),
-            };
-        let actor = Actor { token, confined_to };
+        let (actor, checked) = match self.verify::<SessionClaims>(SESSION_AUDIENCE, bearer) {
+            Some(claims) => {
+                let (opener, checked) = self.opener(service, &claims.opener).await?;
+                (Actor { confined_to: Some(Arc::new(claims)), ..opener }, checked)
+            }
+            None => look_up(service, PrincipalLookup::TokenHash(&key.to_hex())).await?,
+        };
         self.bearers.insert(key, (actor.clone(), checked));
         Ok(actor)
     }
 
-    async fn opener(&self, store: &Store, id: &str) -> Result<Option<(Arc<Token>, Instant)>> {
+    async fn opener(&self, service: &Service, id: &str) -> Result<(Actor, Instant)> {
         if let Some(known) = self.openers.get(id).filter(|(_, checked)| checked.elapsed() < TRUST) {
-            return Ok(Some(known));
+            return Ok(known);
         }
-        let found = store.token(TokenLookup::Id(id)).await?.map(|token| (Arc::new(token), Instant::now()));
-        Ok(found.inspect(|found| self.openers.insert(id.to_owned(), found.clone())))
+        look_up(service, PrincipalLookup::Id(id))
+            .await
+            .inspect(|found| self.openers.insert(id.to_owned(), found.clone()))
     }
 
     pub fn session_token(
@@ -118,16 +150,16 @@ impl Auth {
         env: &str,
         session: &str,
         instance: u64,
-        ends: jiff::Timestamp,
+        ends: Timestamp,
     ) -> Result<String> {
-        let claims = SessionClaims {
-            aud: AUDIENCE.to_owned(),
-            exp: ends.as_second(),
-            opener: opener.token.id.clone(),
-            env: env.to_owned(),
-            session: session.to_owned(),
-            instance,
-        };
-        jsonwebtoken::encode(&Header::new(Algorithm::HS256), &claims, &self.encoding).map_err(Error::internal)
+        let (opener, env, session) = (opener.principal.id.clone(), env.to_owned(), session.to_owned());
+        self.sign(SESSION_AUDIENCE, ends, SessionClaims { opener, env, session, instance })
     }
+}
+
+/// With when the store was asked.
+async fn look_up(service: &Service, lookup: PrincipalLookup<'_>) -> Result<(Actor, Instant)> {
+    let (checked, found) = (Instant::now(), service.store.principal(lookup).await?);
+    let principal = found.ok_or_else(|| Code::Unauthorized.because("this token is not valid here, or has expired"))?;
+    Ok((Actor::new(service, principal), checked))
 }

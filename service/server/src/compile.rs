@@ -1,6 +1,9 @@
 //! From files to a revision and its suite. The service and `mockyard check` take the same path.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use mockyard_engine::{revision::Revision, star::Handlers};
 use mockyard_spec::{
@@ -104,11 +107,10 @@ fn check_references(scenarios: &Scenarios, evals: &Evals, defined: &Handlers, fo
         }
         let tags = || scenarios.values().flat_map(|scenario| &scenario.tags);
         for tag in check.tags.iter().filter(|tag| !tags().any(|used| used == *tag)) {
-            let used: std::collections::BTreeSet<_> = tags().collect();
-            found.push(
-                unknown(format!("a check names the tag `{tag}`, which no scenario has"), words::suggest(tag, used))
-                    .warning(),
-            );
+            let used: BTreeSet<_> = tags().collect();
+            let finding =
+                unknown(format!("a check names the tag `{tag}`, which no scenario has"), words::suggest(tag, &used));
+            found.push(if words::slip_for(tag, used).is_some() { finding } else { finding.warning() });
         }
     }
 }

@@ -9,10 +9,13 @@ use axum::{
 };
 use mockyard_spec::{
     diagnostic::Diagnostic,
+    failure::{Exit, Failure},
     wire::{ErrorReply, ServiceError},
     words,
 };
 use serde::Serialize;
+
+use crate::ops::accounts::TRIES_WINDOW;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -36,14 +39,19 @@ pub enum Code {
     TooLarge,
     InvalidFiles,
     IdempotencyKeyReused,
+    LastOwner,
+    AccountExists,
     TooManySessions,
+    QuotaExceeded,
+    RateLimited,
+    TooManyTries,
     HandlerFailed,
     Internal,
     Unavailable,
 }
 
 impl Code {
-    fn status(self) -> StatusCode {
+    pub fn status(self) -> StatusCode {
         match self {
             Self::InvalidRequest => StatusCode::BAD_REQUEST,
             Self::Unauthorized => StatusCode::UNAUTHORIZED,
@@ -58,12 +66,25 @@ impl Code {
             | Self::SessionExists
             | Self::SessionLost
             | Self::SessionFull
+            | Self::LastOwner
+            | Self::AccountExists
             | Self::WrongMode => StatusCode::CONFLICT,
             Self::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
             Self::InvalidFiles | Self::IdempotencyKeyReused => StatusCode::UNPROCESSABLE_ENTITY,
-            Self::TooManySessions => StatusCode::TOO_MANY_REQUESTS,
+            Self::TooManySessions | Self::QuotaExceeded | Self::RateLimited | Self::TooManyTries => {
+                StatusCode::TOO_MANY_REQUESTS
+            }
             Self::HandlerFailed | Self::Internal => StatusCode::INTERNAL_SERVER_ERROR,
             Self::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+        }
+    }
+
+    /// For `Retry-After`, in seconds.
+    pub fn retry_after(self) -> Option<u64> {
+        match self {
+            Self::TooManyTries => Some(TRIES_WINDOW.as_secs()),
+            Self::Unavailable | Self::TooManySessions | Self::QuotaExceeded | Self::RateLimited => Some(1),
+            _ => None,
         }
     }
 
@@ -95,6 +116,10 @@ impl Error {
     /// Another workspace's id gets the very same answer as an unknown one.
     pub fn not_found(kind: &str, id: &str) -> Self {
         Code::NotFound.because(format!("this token can see no {kind} `{}`", words::clip(id, 130)))
+    }
+
+    pub(crate) fn account_exists(email: &str) -> Self {
+        Code::AccountExists.because(format!("{email} already has an account")).hint("sign in to it")
     }
 
     pub fn invalid_files(diagnostics: Vec<Diagnostic>) -> Self {
@@ -135,12 +160,20 @@ impl From<redis::RedisError> for Error {
 impl IntoResponse for Error {
     fn into_response(self) -> Response {
         let mut response = (self.code.status(), Json(ErrorReply { error: *self.body })).into_response();
-        let extra = match self.code {
-            Code::Unauthorized => Some((header::WWW_AUTHENTICATE, "Bearer")),
-            Code::Unavailable | Code::TooManySessions => Some((header::RETRY_AFTER, "1")),
-            _ => None,
-        };
-        response.headers_mut().extend(extra.map(|(name, value)| (name, HeaderValue::from_static(value))));
+        let challenge =
+            (self.code == Code::Unauthorized).then(|| (header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer")));
+        response.headers_mut().extend(
+            challenge.into_iter().chain(self.code.retry_after().map(|seconds| (header::RETRY_AFTER, seconds.into()))),
+        );
         response
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self {
+            exit: if error.code.status().is_client_error() { Exit::Invalid } else { Exit::NotMeasured },
+            error: error.body,
+        }
     }
 }

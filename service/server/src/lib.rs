@@ -5,7 +5,9 @@ mod compile;
 mod error;
 mod http;
 mod log;
-mod ops;
+mod operator;
+pub mod ops;
+mod quotas;
 mod revisions;
 mod scratch;
 mod service;
@@ -14,9 +16,14 @@ mod store;
 pub mod workers;
 
 pub use self::{
-    auth::new_token,
+    auth::{Actor, hash, new_token},
     compile::{Checked, check},
-    service::{Server, Settings, create_workspace},
+    error::{Code, Error, Result},
+    http::{App, BaseUrl},
+    operator::{Listed, Operator},
+    revisions::Loaded,
+    service::{Server, Service, Settings},
+    store::{Cell, EnvironmentRow, Link, LinkKind, Membership, Paging, User},
 };
 
 /// A new id or secret: a prefix that says what it is, then random letters and digits.
@@ -38,6 +45,6 @@ async fn gather<T>(batch: &mut Vec<T>, most: usize, next: impl FnMut() -> Option
 }
 
 /// Runs work that would hold up other requests, off the async threads.
-async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> error::Result<T> {
+pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> error::Result<T> {
     tokio::task::spawn_blocking(work).await.map_err(error::Error::internal)
 }

@@ -31,7 +31,7 @@ pub struct Loaded {
     pub warnings: Vec<Diagnostic>,
     /// The file that the server and its workers map.
     pub pack_path: TempPath,
-    pub quarantine: Quarantine,
+    pub(crate) quarantine: Quarantine,
 }
 
 pub struct Indexed {
@@ -87,8 +87,7 @@ impl Revisions {
         env_id: &str,
         id: &str,
     ) -> Result<Arc<Loaded>> {
-        let files =
-            async { workspace.files(&workspace.version(&workspace.environment(env_id).await?.owner, id).await?).await };
+        let files = async { workspace.stored_files(&workspace.environment(env_id).await?.owner, id).await };
         self.load(workers, workspace, env_id, id, files).await
     }
 
@@ -174,7 +173,7 @@ async fn load_set<T: Send + Sync + 'static>(
 ) -> Result<Arc<T>> {
     let (set, _) = workspace.set(kind, &version.set_id).await?;
     let load = async {
-        let files = workspace.files(&workspace.version(&set, &version.version).await?).await?;
+        let files = workspace.stored_files(&set, &version.version).await?;
         blocking(move || compile(files)).await?.map(|(compiled, weight)| (Arc::new(compiled), weight))
     };
     Ok(cache.get_or_insert_async(version, Box::pin(load)).await?.0)

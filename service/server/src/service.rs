@@ -10,22 +10,29 @@ use std::{
 };
 
 use anyhow::Context;
-use axum::serve::ListenerExt;
-use tokio::net::TcpListener;
+use axum::{Router, serve::ListenerExt};
+use mockyard_spec::team::Role;
+use tokio::{net::TcpListener, sync::Semaphore};
 
 use crate::{
     auth::{self, Auth},
-    http,
+    http::{self, App},
     log::{RedisLog, SessionLog, SqlLog},
-    ops::environments::States,
+    operator,
+    ops::{
+        environments::States,
+        links,
+        oidc::{OidcSettings, Provider},
+    },
+    quotas::Meters,
     revisions::Revisions,
     scratch::Scratch,
     sessions::Sessions,
-    store::{Database, Store},
+    store::{Database, LinkKind, NewLink, Store},
     workers::Workers,
 };
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Default)]
 pub struct Settings {
     pub listen: String,
     pub data_dir: PathBuf,
@@ -35,27 +42,34 @@ pub struct Settings {
     pub signing_key: Option<String>,
     /// What URLs in replies start with. By default, the request's own host.
     pub public_url: Option<String>,
-    /// Live sessions in one workspace.
+    /// Live sessions in each workspace that has no quota of its own.
     pub max_sessions: Option<u64>,
+    /// Anyone may make an account and a workspace.
+    pub open_sign_up: bool,
+    pub oidc: Option<OidcSettings>,
 }
 
 impl Settings {
     /// SQLite in `data_dir`, and nothing else.
     pub fn embedded(listen: String, data_dir: PathBuf) -> Self {
-        let (database_url, redis_url, bootstrap_token, signing_key, public_url, max_sessions) = Default::default();
-        Self { listen, data_dir, database_url, redis_url, bootstrap_token, signing_key, public_url, max_sessions }
+        Self { listen, data_dir, ..Self::default() }
     }
 }
 
+/// What operations work on. Only they can reach into it.
 pub struct Service {
-    pub store: Store,
-    pub auth: Auth,
-    pub revisions: Revisions,
-    pub sessions: Sessions,
-    pub states: States,
-    pub workers: Workers,
-    pub public_url: Option<String>,
-    pub max_sessions: Option<u64>,
+    pub(crate) store: Store,
+    pub(crate) auth: Auth,
+    pub(crate) revisions: Revisions,
+    pub(crate) sessions: Sessions,
+    pub(crate) states: States,
+    pub(crate) workers: Workers,
+    pub(crate) meters: Meters,
+    pub(crate) public_url: Option<String>,
+    pub(crate) open_sign_up: bool,
+    pub(crate) oidc: Option<Provider>,
+    /// Turns at hashing a password.
+    pub(crate) hashing: Arc<Semaphore>,
 }
 
 /// A service that is listening, and answers once it is run.
@@ -65,6 +79,8 @@ pub struct Server {
     pub address: SocketAddr,
     /// The first workspace's token, if this start made one up.
     pub new_token: Option<String>,
+    /// With it, the path of the first owner's invitation.
+    pub invitation: Option<String>,
 }
 
 impl Server {
@@ -86,7 +102,11 @@ impl Server {
         };
         let scratch = Scratch::claim(&settings.data_dir).context("cannot write in the data folder")?;
         let token = settings.bootstrap_token.clone().unwrap_or_else(auth::new_token);
-        let is_new = store.create_workspace("default", &auth::hash(&token), true).await?.is_some();
+        let first = store.create_workspace("default", Some(&auth::hash(&token)), true).await?;
+        let invitation = match first.filter(|_| settings.bootstrap_token.is_none()) {
+            Some(id) => Some(operator::first_invitation(store.as_operator(&id)).await?),
+            None => None,
+        };
         let service = Service {
             auth: Auth::new(&signing_key).context("MOCKYARD_SIGNING_KEY cannot be used")?,
             revisions: Revisions::new(scratch),
@@ -95,37 +115,40 @@ impl Server {
             workers: Workers::default(),
             store,
             public_url: settings.public_url.map(|url| url.trim_end_matches('/').to_owned()),
-            max_sessions: settings.max_sessions,
+            meters: Meters::new(settings.max_sessions),
+            open_sign_up: settings.open_sign_up,
+            oidc: settings.oidc.map(Provider::new).transpose().context("MOCKYARD_OIDC_ISSUER cannot be used")?,
+            hashing: Arc::new(Semaphore::new(2)),
         };
-        let new_token = (is_new && settings.bootstrap_token.is_none()).then_some(token);
-        Ok(Self { service: Arc::new(service), address: listener.local_addr()?, listener, new_token })
+        let new_token = invitation.is_some().then_some(token);
+        Ok(Self { service: Arc::new(service), address: listener.local_addr()?, listener, new_token, invitation })
     }
 
-    /// Serves until `stop`, then lets the requests under way finish.
-    pub async fn run(self, stop: impl Future<Output = ()> + Send + 'static) -> std::io::Result<()> {
+    /// For the demo: the path of a link that signs a new owner in to the token's workspace.
+    pub async fn entry_link(&self, token: &str, email: &str) -> anyhow::Result<String> {
+        let actor = self.service.auth.authenticate(&self.service, token).await?;
+        let link = NewLink { kind: LinkKind::Entry, role: Role::Owner, email: Some(email), made_by: None };
+        Ok(links::make(self.service.store.of(&actor), link).await?.1)
+    }
+
+    /// Serves the API and `pages` until `stop`, then lets the requests under way finish.
+    pub async fn run(self, pages: Router<App>, stop: impl Future<Output = ()> + Send + 'static) -> std::io::Result<()> {
         let service = self.service.clone();
         let sweeper = tokio::spawn(async move {
             loop {
                 tokio::time::sleep(Duration::from_secs(30)).await;
                 service.sessions.sweep().await;
+                service.store.sweep().await.ok();
             }
         });
         let listener = self.listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-        let served = axum::serve(listener, http::router(self.service)).with_graceful_shutdown(stop).await;
+        let served = axum::serve(listener, http::router(self.service, pages)).with_graceful_shutdown(stop).await;
         sweeper.abort();
         served
     }
 }
 
-/// For an operator: a new workspace's id and its owner's token.
-pub async fn create_workspace(settings: &Settings, name: &str) -> anyhow::Result<(String, String)> {
-    let (store, token) = (Store::new(open_database(settings).await?), auth::new_token());
-    let id =
-        store.create_workspace(name, &auth::hash(&token), false).await?.context("the workspace was not created")?;
-    Ok((id, token))
-}
-
-async fn open_database(settings: &Settings) -> anyhow::Result<Database> {
+pub(crate) async fn open_database(settings: &Settings) -> anyhow::Result<Database> {
     let folder = &settings.data_dir;
     DirBuilder::new()
         .recursive(true)

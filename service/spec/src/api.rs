@@ -83,6 +83,10 @@ pub struct Environment {
     pub workspace_id: String,
     pub name: String,
     pub url: String,
+    /// Its page in the dashboard.
+    pub page: String,
+    /// The id of the workspace that owns it, if that is another one.
+    pub shared_by: Option<String>,
     pub state: State,
     /// Null before its first upload.
     pub posture: Option<Posture>,

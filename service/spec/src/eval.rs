@@ -6,7 +6,7 @@ use serde_json::Value;
 use crate::{
     diagnostic::{Diagnostic, Diagnostics},
     files::{self, Files},
-    json::{self, Object},
+    json::Object,
     read::Place,
     scenario::{Scenario, StatePatch},
 };
@@ -36,7 +36,6 @@ pub struct Check {
     mentions: Option<String>,
     never_mentions: Option<String>,
     grounded: Option<String>,
-    #[serde(deserialize_with = "json::present")]
     output: Option<Value>,
     starlark: Option<String>,
     judge: Option<String>,

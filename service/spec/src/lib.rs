@@ -19,6 +19,7 @@ pub mod run;
 pub mod scenario;
 pub mod sets;
 pub mod shape;
+pub mod team;
 pub mod time;
 pub mod tool;
 pub mod wire;

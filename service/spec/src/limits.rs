@@ -45,5 +45,10 @@ pub const LABEL_BYTES: usize = 1_000;
 
 /// A byte limit as messages give it.
 pub fn size(bytes: usize) -> String {
-    format!("{} MiB", bytes.div_ceil(MIB))
+    match bytes {
+        0..1_024 => format!("{bytes} bytes"),
+        1_024..MIB => format!("{} KiB", bytes.div_ceil(1_024)),
+        _ if bytes > 1 << 30 && bytes.is_multiple_of(1 << 30) => format!("{} GiB", bytes >> 30),
+        _ => format!("{} MiB", bytes.div_ceil(MIB)),
+    }
 }

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::run::{Attempt, Fidelity, Finding, Run, Tally, Usage};
+use crate::run::{Attempt, Checked, Fidelity, Finding, Run, Tally, Usage};
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Report {
@@ -29,6 +29,9 @@ pub struct Report {
     /// The input files that have changed since. Only the command line can tell.
     #[serde(default)]
     pub stale: Vec<String>,
+    /// What `--min-pass` and `--strict` came to.
+    #[serde(default)]
+    pub gates: Vec<Checked>,
     pub attempts: Vec<Attempt>,
 }
 
@@ -55,6 +58,8 @@ pub struct ScenarioResult {
 pub struct Comparison {
     pub run_id: String,
     pub scenarios: u64,
+    /// Those that only the baseline measured.
+    pub left_out: u64,
     /// pass^1.
     pub before: f64,
     pub after: f64,

@@ -127,6 +127,13 @@ pub fn read(
         if found.is_full() {
             return;
         }
+        // Any other unknown key is only a warning, but with one of these the scenario would pass unchecked.
+        if let Some(key) =
+            ["expected", "expects", "actions", "says", "checks"].into_iter().find(|key| value.get(key).is_some())
+        {
+            let help = "expectations go under `expect`, as `actions`, `says` and `checks`";
+            return found.push(place.at(key).key_error(format!("unknown key `{key}`")).help(help));
+        }
         let Some(scenario) = place.read::<Scenario>(value, found) else { return };
         if !(1..=limits::LABEL_BYTES).contains(&scenario.id.len()) || scenario.id.contains(char::is_control) {
             found.push(place.at("id").error(format!("an id is one line of 1 to {} bytes", limits::LABEL_BYTES)));

@@ -44,6 +44,11 @@ impl SetKind {
         serde_json::json!(self).as_str().unwrap_or_default().to_owned()
     }
 
+    /// Whether using the mock needs it. Traces and documents only feed generation.
+    pub fn is_for_use(self) -> bool {
+        matches!(self, Self::ScenarioSet | Self::EvalSet | Self::Corpus)
+    }
+
     /// The folder that holds it, for the kinds that are customer content and stay out of git.
     pub fn folder(self) -> Option<&'static str> {
         match self {

@@ -1,5 +1,7 @@
 //! What the mock's routes and their clients send each other.
 
+use std::collections::BTreeSet;
+
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -107,6 +109,9 @@ pub struct ToolReport {
     pub detail: String,
     /// Where the mock may differ from the real tool.
     pub flags: Vec<String>,
+    /// The entity types that it is known to touch.
+    pub reads: BTreeSet<String>,
+    pub writes: BTreeSet<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

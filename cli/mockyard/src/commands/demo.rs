@@ -2,9 +2,13 @@ use anyhow::Context;
 use include_dir::{Dir, include_dir};
 use mockyard_authoring::{Baseline, Project};
 use mockyard_client::Client;
+use mockyard_runner::{Cast, Runner, replay};
 use mockyard_server::Settings;
 use mockyard_spec::{
     failure::Failure,
+    read::Source,
+    report::Report,
+    run::{NewRun, Run, RunEnd, RunKind, Subject},
     wire::{CallReply, OpenSession, OpenedSession},
 };
 use serde_json::{Value, json};
@@ -12,10 +16,11 @@ use serde_json::{Value, json};
 use super::serve;
 use crate::{
     output::Output,
-    publish::{Choices, Plan},
+    publish::{Choices, Deployed, Plan, Stored},
 };
 
 static EXAMPLE: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../examples/billing/plurai_sim");
+const CONVERSATIONS: &str = include_str!("../../../../examples/billing/conversations.jsonl");
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -38,7 +43,9 @@ pub async fn run(options: Options, output: &Output) -> Result<(), Failure> {
     };
     let (stop, server) = (serve::until_stopped()?, serve::start(settings).await?);
     let service_url = format!("http://{}", server.address);
-    let (client, serving) = (Client::new(&service_url, token.clone())?, tokio::spawn(server.run(stop)));
+    let dashboard = format!("{service_url}{}", server.entry_link(&token, "demo@example.com").await?);
+    let (client, serving) =
+        (Client::new(&service_url, token.clone())?, tokio::spawn(server.run(mockyard_web::pages(), stop)));
 
     let project = Project::at(Some(&data_dir.path().join("plurai_sim")));
     std::fs::create_dir(project.path())
@@ -57,18 +64,45 @@ pub async fn run(options: Options, output: &Output) -> Result<(), Failure> {
         "Deployed examples/billing:\n\n{}",
         crate::output::tool_table(&plan.suite.revision.report())
     ));
-    let (revision, environment) = (plan.outgoing.revision.clone(), plan.send(&client, output).await?.environment);
-    let env_id = environment.env_id;
+    let Deployed { environment, stored, .. } = plan.send(&client, output).await?;
+    let (env_id, revision) = (environment.env_id, &stored.revision);
+    replay_example(&client, &stored).await?;
     show_calls(&client, &env_id, output).await?;
 
     let url = environment.url;
     let text = format!(
         "The mock is at {url}\n\n  export MOCKYARD_URL={service_url} MOCKYARD_TOKEN={token}\n  \
          curl -H \"Authorization: Bearer $MOCKYARD_TOKEN\" -d '{{\"user_id\": \"u_1\"}}' {url}tools/list_invoices\n\n\
-         MCP clients connect to {url}mcp. Ctrl-C stops the demo."
+         MCP clients connect to {url}mcp.\n\nThis link signs you in to the dashboard, once:\n  {dashboard}\n\nCtrl-C stops the demo."
     );
-    output.result(&json!({ "env_id": env_id, "revision": revision, "url": url, "token": token }), &text);
+    output.result(
+        &json!({ "env_id": env_id, "revision": revision, "url": url, "token": token, "dashboard_url": dashboard }),
+        &text,
+    );
     Ok(serving.await.map_err(anyhow::Error::from)?.map_err(anyhow::Error::from)?)
+}
+
+/// So that the dashboard has a run to look at.
+async fn replay_example(client: &Client, stored: &Stored) -> Result<(), Failure> {
+    let source = Source { name: "conversations.jsonl".to_owned(), text: CONVERSATIONS.to_owned() };
+    let recordings = replay::read(&source, &stored.suite.scenarios).map_err(Failure::invalid_files)?;
+    let (revision, sets, inputs) = (stored.revision.clone(), stored.sets.clone(), stored.fingerprints.clone());
+    let subject = Subject { kind: RunKind::Replay, revision, sets, branch: None, commit: None, inputs };
+    let new = NewRun { subject, plan: replay::plan(&recordings) };
+    let run: Run = client.post(&["api", "v1", "environments", &stored.env_id, "runs"], &new).await?;
+    let runner = Runner {
+        client,
+        run_id: &run.run_id,
+        env_id: &stored.env_id,
+        suite: &stored.suite,
+        cast: Cast::default(),
+        scrubber: Default::default(),
+        folders: &[],
+        on_attempt: &|_| {},
+        stop: Default::default(),
+    };
+    runner.replay(recordings, 4).await?;
+    client.post::<Report>(&["api", "v1", "runs", &run.run_id, "end"], &RunEnd::default()).await.map(drop)
 }
 
 async fn show_calls(client: &Client, env_id: &str, output: &Output) -> Result<(), Failure> {

@@ -35,9 +35,8 @@ pub async fn run(options: Options, output: &mut Output) -> Result<(), Failure> {
     }
     let (environment, tools) = deploy(&Client::required()?, &folder, choices, output).await?;
     let revision = environment.deployment.as_ref().map_or("", |deployed| &deployed.revision);
-    output.note(tool_table(&tools));
-    let document =
-        json!({ "env_id": environment.env_id, "revision": revision, "url": environment.url, "tools": tools });
+    output.note(format_args!("{}\nDashboard: {}", tool_table(&tools), environment.page));
+    let document = json!({ "env_id": environment.env_id, "revision": revision, "url": environment.url, "page": environment.page, "tools": tools });
     output.result(&document, &format!("Deployed revision {revision} at {}", environment.url));
     Ok(())
 }

@@ -1,11 +1,7 @@
 use std::{path::PathBuf, process::ExitCode};
 
 use mockyard_runner::{Cast, replay};
-use mockyard_spec::{
-    failure::{Exit, Failure},
-    read::Source,
-    run::{Plan, RunKind},
-};
+use mockyard_spec::{failure::Failure, read::Source, run::RunKind};
 
 use crate::{
     output::Output,
@@ -26,7 +22,8 @@ pub struct Options {
     common: runs::Options,
 }
 
-pub async fn run(options: Options, output: &mut Output) -> Result<ExitCode, Failure> {
+pub async fn run(mut options: Options, output: &mut Output) -> Result<ExitCode, Failure> {
+    options.common.strict = options.strict;
     let content = runs::read_file(&options.file)?;
     let pinned = Pinned::new(&options.common.backend, output).await?;
     let suite = pinned.suite();
@@ -34,9 +31,7 @@ pub async fn run(options: Options, output: &mut Output) -> Result<ExitCode, Fail
     let source = Source::decode(&options.file.to_string_lossy(), &content).map_err(|unreadable| vec![unreadable]);
     let recordings =
         source.and_then(|source| replay::read(&source, &suite.scenarios)).map_err(Failure::invalid_files)?;
-    let mut plan = Plan::new();
-    recordings.iter().for_each(|recording| *plan.entry(recording.scenario.clone()).or_default() += 1);
-
+    let plan = replay::plan(&recordings);
     let scenarios = plan.keys().map(|id| &suite.scenarios[id]);
     let cast = Cast::new(&pinned.own.revision.config, suite, scenarios, false, options.common.token_budget);
     let started = options.common.start(&pinned, RunKind::Replay, plan).await?;
@@ -50,9 +45,5 @@ pub async fn run(options: Options, output: &mut Output) -> Result<ExitCode, Fail
         }
         Err(finding) => started.abandon(finding, output).await?,
     };
-    let differs = report.calls.as_ref().is_some_and(|calls| calls.matched < calls.total);
-    Ok(match options.common.exit_code(&report) {
-        ExitCode::SUCCESS if options.strict && differs => Exit::FellShort.into(),
-        code => code,
-    })
+    Ok(options.common.exit_code(&report))
 }

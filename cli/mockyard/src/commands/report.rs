@@ -1,9 +1,9 @@
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, process::ExitCode};
 
 use mockyard_authoring::Folder;
 use mockyard_client::Client;
 use mockyard_spec::{
-    failure::Failure,
+    failure::{Exit, Failure},
     report::Report,
     run::{AttemptDetail, Run},
     words,
@@ -33,7 +33,7 @@ pub struct Options {
     backend: Backend,
 }
 
-pub async fn run(options: Options, output: &mut Output) -> Result<(), Failure> {
+pub async fn run(options: Options, output: &mut Output) -> Result<ExitCode, Failure> {
     let folder = output.folder()?;
     let (client, env_id) = options.backend.locate(&folder).await?;
     let latest = async || match &env_id {
@@ -42,7 +42,7 @@ pub async fn run(options: Options, output: &mut Output) -> Result<(), Failure> {
     };
     if options.list {
         list(&latest().await?, &current_inputs(&folder).await?, output);
-        return Ok(());
+        return Ok(ExitCode::SUCCESS);
     }
     let run_id = match options.run {
         Some(run_id) => run_id,
@@ -59,7 +59,7 @@ pub async fn run(options: Options, output: &mut Output) -> Result<(), Failure> {
     if let Some(name) = &options.attempt {
         let detail = attempt(&client, &report, name).await?;
         output.result(&detail, &report::transcript(&detail));
-        return Ok(());
+        return Ok(ExitCode::SUCCESS);
     }
     report.stale = report.run.subject.changed(&current_inputs(&folder).await?);
     let earlier = match &options.report.baseline {
@@ -72,7 +72,12 @@ pub async fn run(options: Options, output: &mut Output) -> Result<(), Failure> {
         }
         None => None,
     };
-    options.report.show(&mut report, earlier.as_ref(), output)
+    options.report.show(&mut report, earlier.as_ref(), output)?;
+    Ok(if report.baseline.is_some_and(|comparison| comparison.regressed) {
+        Exit::FellShort.into()
+    } else {
+        ExitCode::SUCCESS
+    })
 }
 
 async fn current_inputs(folder: &Folder) -> Result<BTreeMap<String, String>, Failure> {

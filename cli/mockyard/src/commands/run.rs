@@ -89,7 +89,7 @@ impl Options {
         };
         let attempts = remaining(suite, &plan, earlier.as_ref());
         let scenarios = plan.keys().filter_map(|id| suite.scenarios.get(id));
-        require_playable(pinned, scenarios.clone(), output)?;
+        require_playable(pinned, scenarios.clone())?;
 
         let launch = Launch::new(
             pinned.folder.project.python()?,
@@ -194,29 +194,19 @@ async fn resumable(pinned: &Pinned, named: Option<&str>) -> Result<Report, Failu
     }
 }
 
-fn require_playable<'a>(
-    pinned: &Pinned,
-    scenarios: impl Iterator<Item = &'a Scenario>,
-    output: &Output,
-) -> Result<(), Failure> {
+fn require_playable<'a>(pinned: &Pinned, scenarios: impl Iterator<Item = &'a Scenario>) -> Result<(), Failure> {
     let (suite, places) = (pinned.suite(), &pinned.places);
     if let Some(absent) = [&places.harness].into_iter().chain(&places.entry_wrapper).find(|path| !path.is_file()) {
         return Err(Failure::usage(format!("there is no harness at {}", absent.display()))
             .hint("write one that exports `invoke_agent(payload, config)`; docs/harness.md has examples"));
     }
-    let (mut seen, mut unchecked) = (HashSet::new(), Vec::new());
+    let mut seen = HashSet::new();
     for scenario in scenarios {
         let mut files = scenario.attachments().filter(|file| !file.is_url() && seen.insert(&file.0));
         let playable = files.try_for_each(|file| read_attachment(&pinned.folders, file).map(drop));
         playable
             .and(check_playable(&suite.revision.config, scenario))
             .map_err(|Finding { message, .. }| Failure::usage(message))?;
-        if scenario.expect.actions.is_none() && suite.evals.rules(scenario).next().is_none() {
-            unchecked.push(&scenario.id);
-        }
-    }
-    if !unchecked.is_empty() {
-        output.note(format_args!("warning: nothing is expected of {}, so any answer passes", words::all_of(unchecked)));
     }
     Ok(())
 }

@@ -67,6 +67,7 @@ pub struct Deployed {
 
 /// A folder as the service now holds it.
 pub struct Stored {
+    pub workspace_id: String,
     pub env_id: String,
     pub revision: String,
     pub sets: SetVersions,
@@ -221,8 +222,8 @@ impl<'a> Plan<'a> {
             .await
         };
         let add_version = async |kind: SetKind, upload: Upload| {
-            // A new environment gets sets of its own, so that deleting one environment's harms no other.
-            let set_id = match self.stored.get(&kind).filter(|_| !is_first) {
+            // A new environment gets sets of its own, so that deleting one environment's harms no other. So does a guest.
+            let set_id = match self.stored.get(&kind).filter(|_| !is_first && environment.shared_by.is_none()) {
                 Some(set) => set.set_id.clone(),
                 None => client.post::<Item>(&["api", "v1", kind.collection()], &()).await?.id,
             };
@@ -245,6 +246,7 @@ impl<'a> Plan<'a> {
             sets.insert(*kind, add_version(*kind, send(&kind.to_string(), files).await?).await?);
         }
         let stored = Stored {
+            workspace_id: environment.workspace_id.clone(),
             env_id: env_id.to_owned(),
             revision: self.outgoing.revision.clone(),
             sets,

@@ -1,4 +1,4 @@
-//! A test case for each attempt. Whatever else fails the run is a case too, so that CI's view agrees with the exit code.
+//! A test case for each attempt. Whatever else fails the run is a case too.
 
 use std::time::Duration;
 
@@ -44,6 +44,7 @@ pub fn render(report: &Report) -> String {
 
     let mut suite = TestSuite::new(report.run_id.as_str());
     suite.add_test_cases(report.attempts.iter().map(attempt).chain(compared));
+    suite.add_test_cases(report.gates.iter().map(|gate| case("run", &gate.name, gate.verdict, &gate.message)));
     suite.add_test_cases((!stopped.is_empty()).then(|| case("run", "every attempt is made", Verdict::Error, &stopped)));
     suite.add_properties((1..).zip(&report.pass_k).map(|(k, rate)| (format!("pass^{k}"), format!("{rate:.3}"))));
     let mut junit = quick_junit::Report::new("mockyard");

@@ -103,7 +103,15 @@ pub fn totals(report: &Report) -> Vec<String> {
     let stale =
         (!report.stale.is_empty()).then(|| format!("Stale: {} changed since this run", words::all_of(&report.stale)));
     let tally = format!("{}{}{}", report.tally, missing.unwrap_or_default(), flaky.unwrap_or_default());
-    report.usage.iter().map(used).chain(calls).chain(stale).chain([tally]).collect()
+    report
+        .usage
+        .iter()
+        .map(used)
+        .chain(calls)
+        .chain(stale)
+        .chain(report.gates.iter().map(|gate| gate.message.clone()))
+        .chain([tally])
+        .collect()
 }
 
 /// A heading, then the scenarios that changed.
@@ -121,10 +129,13 @@ pub fn comparison(comparison: &Comparison) -> (String, Vec<String>) {
     };
     let stale = (!comparison.stale.is_empty())
         .then(|| format!("The baseline is stale: {} changed", words::all_of(&comparison.stale)));
+    let left_out = (comparison.left_out > 0)
+        .then(|| format!("This run did not measure {} of the baseline's scenarios", comparison.left_out));
+    let p_value = if *p_value < 0.001 { "< 0.001".to_owned() } else { format!("= {p_value:.3}") };
     let heading = format!(
-        "Against {run_id}: {judgement}. pass^1 went from {before:.3} to {after:.3} on {scenarios} (p = {p_value:.3})"
+        "Against {run_id}: {judgement}. pass^1 went from {before:.3} to {after:.3} on {scenarios} (p {p_value})"
     );
-    (heading, stale.into_iter().chain(comparison.changes.iter().map(change)).collect())
+    (heading, left_out.into_iter().chain(stale).chain(comparison.changes.iter().map(change)).collect())
 }
 
 /// The first `most`, and a line that counts the rest.

@@ -15,7 +15,9 @@ use reqwest::Method;
 const CANDIDATES: usize = 10;
 
 pub async fn report(client: &Client, run_id: &str) -> Result<Report, Failure> {
-    client.get(&["api", "v1", "runs", run_id]).await
+    client.find(&["api", "v1", "runs", run_id]).await?.ok_or_else(|| {
+        Failure::usage(format!("there is no run `{run_id}` here")).hint("`mockyard report --list` shows the latest")
+    })
 }
 
 /// Newest first.
@@ -56,7 +58,11 @@ pub async fn find(
             })?
         }
         None if name.starts_with("run_") && !PathBuf::from(name).exists() => report(client, name).await?,
-        None => serde_json::from_slice(&super::read_file(&name.into())?).map_err(|cause| {
+        None => serde_json::from_slice(
+            &super::read_file(&name.into())
+                .map_err(|failure| failure.hint(format!("for a branch, write `branch:{name}`")))?,
+        )
+        .map_err(|cause| {
             Failure::usage(format!("{name} is not a JSON report: {cause}")).hint("write one with `--report FILE.json`")
         })?,
     };

@@ -20,7 +20,7 @@ use mockyard_spec::{
     failure::{Exit, Failure},
     files::Files,
     report::Report,
-    run::{Attempt, Finding, NewRun, Plan, Run, RunEnd, RunKind, Subject, Tally, Verdict},
+    run::{Attempt, Checked, Finding, NewRun, Plan, Run, RunEnd, RunKind, Subject, Tally, Verdict},
 };
 use reqwest::Method;
 use tokio::signal::unix::{SignalKind, signal};
@@ -40,6 +40,9 @@ pub struct Options {
     /// The most tokens that simulated users and judges may use [default: 10,000,000]
     #[arg(long, value_name = "N")]
     pub token_budget: Option<u64>,
+    /// For `replay`, whose own option it is.
+    #[arg(skip)]
+    pub strict: bool,
     #[command(flatten)]
     pub report: report::Options,
     #[command(flatten)]
@@ -162,21 +165,47 @@ impl Started<'_> {
             findings.iter().for_each(|finding| output.note(format_args!("error: {}", finding.message)));
             failure.hint(format!("the finished attempts are kept, as run {}", self.run_id))
         })?;
+        report.gates = self.options.gates(&report);
         self.options.report.show(&mut report, self.baseline.as_ref(), output)?;
+        if self.options.backend.is_remote()? {
+            output.note(format_args!(
+                "Dashboard: {}/w/{}/runs/{}",
+                client.service(),
+                self.pinned.workspace_id,
+                self.run_id
+            ));
+        }
         Ok(report)
     }
 }
 
 impl Options {
+    fn gates(&self, report: &Report) -> Vec<Checked> {
+        let gate = |name: String, is_met: bool| {
+            let (verdict, outcome) = if is_met { (Verdict::Pass, "met") } else { (Verdict::Fail, "not met") };
+            Checked::new(&name, verdict, format!("`{name}` is {outcome}"))
+        };
+        let is_enough = |least: f64| report.pass_k.first().is_some_and(|rate| rate + 1e-9 >= least);
+        let strict = report
+            .calls
+            .as_ref()
+            .filter(|_| self.strict)
+            .map(|calls| gate("--strict".to_owned(), calls.matched == calls.total));
+        self.min_pass
+            .map(|least| gate(format!("--min-pass {least}"), is_enough(least)))
+            .into_iter()
+            .chain(strict)
+            .collect()
+    }
+
     pub fn exit_code(&self, report: &Report) -> ExitCode {
         let is_stopped = report.run.summary.as_ref().is_some_and(|summary| !summary.findings.is_empty());
-        let is_enough = |least: f64| report.pass_k.first().is_some_and(|rate| rate + 1e-9 >= least);
         let verdict = match &report.baseline {
             _ if report.tally.error > 0 || report.missing > 0 || is_stopped => Verdict::Error,
             None if self.report.baseline.is_some() => Verdict::Error,
             Some(comparison) if comparison.regressed => Verdict::Fail,
-            _ if report.tally.fail > 0 && !self.min_pass.is_some_and(is_enough) => Verdict::Fail,
-            _ => Verdict::Pass,
+            _ if report.tally.fail > 0 && self.min_pass.is_none() => Verdict::Fail,
+            _ => report.gates.iter().map(|gate| gate.verdict).max().unwrap_or(Verdict::Pass),
         };
         match verdict {
             Verdict::Pass => ExitCode::SUCCESS,

@@ -19,6 +19,7 @@ use crate::{
 
 pub struct Pinned {
     pub client: Client,
+    pub workspace_id: String,
     pub env_id: String,
     pub revision: String,
     pub sets: SetVersions,
@@ -52,6 +53,7 @@ impl Pinned {
             folders: inputs::folders(&folder),
             inputs: inputs::fingerprints(&folder, stored.fingerprints, &stored.suite)?,
             client,
+            workspace_id: stored.workspace_id,
             env_id: stored.env_id,
             revision: stored.revision,
             sets: stored.sets,

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use mockyard_client::{http_client, retrying};
+use mockyard_client::{http_client, retrying, variable};
 use mockyard_spec::{
     config::{Model, ModelApi},
     run::Finding,
@@ -36,10 +36,6 @@ pub enum Refusal {
     /// No other call would do better.
     Lasting(String),
     Passing(String),
-}
-
-fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
 }
 
 impl Endpoint {

@@ -9,6 +9,7 @@ use mockyard_spec::{
     run::{Finding, Usage},
     scenario::Scenario,
 };
+use tokio::sync::Notify;
 
 use self::endpoint::{Endpoint, Refusal};
 use crate::{Cut, Suite, attempt::Underway, user};
@@ -29,12 +30,15 @@ pub enum Said {
     Other(String),
 }
 
+#[derive(Default)]
 pub struct Cast {
     user: Option<Endpoint>,
     judge: Option<Endpoint>,
     budget: u64,
-    /// Used, or set aside for calls under way.
     spent: Cell<u64>,
+    /// For calls under way.
+    set_aside: Cell<u64>,
+    released: Notify,
 }
 
 impl Cast {
@@ -64,7 +68,7 @@ impl Cast {
             user: cast(&models.user, simulated, "user")?,
             judge: cast(&models.judge, judged, "judge")?,
             budget: budget.or(models.token_budget).unwrap_or(DEFAULT_BUDGET),
-            spent: Cell::new(0),
+            ..Self::default()
         })
     }
 }
@@ -79,19 +83,22 @@ impl Underway<'_> {
         let endpoint = endpoint.as_ref().expect("every part that a scenario needs was cast");
         let bytes = brief.len() + chat.iter().map(|(Said::Own(text) | Said::Other(text))| text.len()).sum::<usize>();
         let prompt = bytes.div_ceil(BYTES_PER_TOKEN) as u64;
-        let longest = cast.budget.saturating_sub(cast.spent.get().saturating_add(prompt)).min(endpoint.max_tokens);
+        let left = || cast.budget.saturating_sub(cast.spent.get().saturating_add(cast.set_aside.get() + prompt));
+        // Calls under way mostly give back what they set aside.
+        while left() < endpoint.max_tokens && cast.set_aside.get() > 0 {
+            cast.released.notified().await;
+        }
+        let longest = left().min(endpoint.max_tokens);
         // A reply that is cut off by the budget would be taken for the model's own.
         if longest < endpoint.max_tokens.min(256) {
             let message = format!("the next model call could pass the budget of {} tokens", cast.budget);
-            return Err(Cut::stop(
-                role,
-                Finding::new("token_budget", message).hint("raise it with `--token-budget`, and `--resume`"),
-            ));
+            return Err(Cut::stop(role, Finding::new("token_budget", message).hint("raise it with `--token-budget`")));
         }
 
-        cast.spent.update(|spent| spent + prompt + longest);
+        cast.set_aside.update(|held| held + prompt + longest);
         let completed = endpoint.complete(brief, chat, longest).await;
-        cast.spent.update(|spent| spent - prompt - longest);
+        cast.set_aside.update(|held| held - prompt - longest);
+        cast.released.notify_waiters();
         let completion = completed.map_err(|refusal| match refusal {
             Refusal::Lasting(message) => Cut::stop(
                 role,

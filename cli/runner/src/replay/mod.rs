@@ -6,14 +6,20 @@ use mockyard_engine::grade;
 use mockyard_spec::{
     config::Mode,
     failure::Failure,
-    run::{Difference, Exchange, Fidelity},
-    wire::CallReply,
+    run::{Difference, Exchange, Fidelity, Plan},
+    wire::{CallReply, ToolError},
 };
 use serde_json::{Value, json};
 
 use self::recording::Step;
 pub use self::recording::{Recording, read};
 use crate::{Cut, Runner, attempt::Underway};
+
+pub fn plan(recordings: &[Recording]) -> Plan {
+    let mut plan = Plan::new();
+    recordings.iter().for_each(|recording| *plan.entry(recording.scenario.clone()).or_default() += 1);
+    plan
+}
 
 impl Runner<'_> {
     pub async fn replay(&self, recordings: Vec<Recording>, jobs: usize) -> Result<(), Failure> {
@@ -52,8 +58,14 @@ impl Underway<'_> {
 
     async fn play_call(&self, tool: &str, args: Value, recorded: Option<Value>) -> Result<(), Failure> {
         if self.runner.suite.revision.tools.get(tool).is_some_and(|served| served.tool.mode != Mode::Mock) {
-            let Some(result) = recorded else { return Ok(()) };
-            return self.observe(tool, if args.is_object() { args } else { json!({}) }, Ok(result)).await;
+            let result = recorded.unwrap_or_default();
+            let error = result
+                .as_str()
+                .and_then(|text| text.strip_prefix("Error:"))
+                .map(|message| ToolError::new(ToolError::DEFAULT_CODE, message.trim()));
+            return self
+                .observe(tool, if args.is_object() { args } else { json!({}) }, error.map_or(Ok(result), Err))
+                .await;
         }
         let reply = self.call(tool, args).await?;
         let Some(recorded) = self.runner.scrubber.scrub(recorded).await? else { return Ok(()) };

@@ -9,7 +9,7 @@ use mockyard_spec::{
     scenario::Scenarios,
     words,
 };
-use serde::Deserialize;
+use serde::{Deserialize, de::IgnoredAny};
 use serde_json::Value;
 
 pub struct Recording {
@@ -45,6 +45,10 @@ struct ChatMessage {
     content: Value,
     tool_calls: Option<Vec<ToolCall>>,
     tool_call_id: Option<String>,
+    refusal: Option<String>,
+    /// Other formats' calls, which must not be passed over in silence.
+    #[serde(alias = "toolCalls", alias = "functionCall", alias = "tool_use", alias = "parts")]
+    function_call: Option<Value>,
 }
 
 #[derive(Deserialize)]
@@ -69,7 +73,14 @@ pub fn read(source: &Source, scenarios: &Scenarios) -> Result<Vec<Recording>, Ve
         }
         let Some(line) = found.take(document.json::<Line>()) else { continue };
         let (root, scenario) = (document.root(), json::scalar_text(&line.scenario).unwrap_or_default().into_owned());
-        if !scenarios.contains_key(&scenario) {
+        let keys = document.json::<HashMap<String, IgnoredAny>>().unwrap_or_default().into_keys();
+        let slip = keys
+            .filter_map(|key| Some((words::slip_for(&key, ["trial", "finished"]).filter(|meant| *meant != key)?, key)))
+            .next();
+        if let Some((meant, key)) = slip {
+            found
+                .push(root.at(&key).key_error(format!("unknown key `{key}`")).help(format!("did you mean `{meant}`?")));
+        } else if !scenarios.contains_key(&scenario) {
             let unknown = root.at("scenario").error(format!("there is no scenario `{}`", words::clip(&scenario, 100)));
             found.push(unknown.help(words::suggest(&scenario, scenarios.keys())));
         } else if let Some(trial) = line.trial.filter(|trial| !taken.insert((scenario.clone(), *trial))) {
@@ -102,12 +113,21 @@ fn steps(messages: Vec<ChatMessage>) -> Result<Vec<Step>, (usize, String)> {
     // Models reuse ids, so a result belongs to a call of the last assistant message only.
     let mut unanswered: Vec<(Option<String>, usize)> = Vec::new();
     for (index, message) in messages.into_iter().enumerate() {
+        let said = || match message.function_call {
+            None => text(&message.content).map_err(|fault| (index, fault)),
+            Some(_) => Err((
+                index,
+                "only OpenAI's `content` and `tool_calls` can be read, and this message has another form".to_owned(),
+            )),
+        };
         match message.role.to_lowercase().as_str() {
             "system" | "developer" => {}
-            "user" => steps.push(Step::User(text(&message.content).unwrap_or_default())),
+            "user" => steps.push(Step::User(said()?)),
             "assistant" => {
                 unanswered.clear();
-                steps.extend(text(&message.content).filter(|text| !text.is_empty()).map(Step::Reply));
+                steps.extend(
+                    [said()?].into_iter().chain(message.refusal).filter(|text| !text.is_empty()).map(Step::Reply),
+                );
                 for ToolCall { id, function } in message.tool_calls.into_iter().flatten() {
                     unanswered.push((id, steps.len()));
                     steps.push(Step::Call { tool: function.name, args: arguments(function.arguments), result: None });
@@ -120,7 +140,7 @@ fn steps(messages: Vec<ChatMessage>) -> Result<Vec<Step>, (usize, String)> {
                 let position = position
                     .ok_or((index, "this tool result answers no call of the assistant message before it".to_owned()))?;
                 if let Step::Call { result, .. } = &mut steps[unanswered.remove(position).1] {
-                    *result = Some(text(&message.content).map_or(message.content, Value::from));
+                    *result = Some(if message.content[0]["type"] == "text" { said()?.into() } else { message.content });
                 }
             }
             role => {
@@ -135,14 +155,20 @@ fn steps(messages: Vec<ChatMessage>) -> Result<Vec<Step>, (usize, String)> {
 }
 
 /// A string, or a list of parts.
-fn text(content: &Value) -> Option<String> {
-    let is_part = |part: &Value| part["type"].as_str().is_some_and(|kind| kind != "text" || part["text"].is_string());
-    let parts =
-        content.as_array().filter(|parts| parts.iter().all(is_part) && parts.iter().any(|part| part["type"] == "text"));
-    content
-        .as_str()
-        .map(str::to_owned)
-        .or(parts.map(|parts| parts.iter().filter_map(|part| part["text"].as_str()).collect()))
+fn text(content: &Value) -> Result<String, String> {
+    match (content, content["type"].as_str()) {
+        (Value::Null, _) | (_, Some("image_url" | "input_audio" | "file" | "input_image" | "input_file")) => {
+            Ok(String::new())
+        }
+        (Value::String(said), _) => Ok(said.clone()),
+        (Value::Array(parts), _) => Ok(parts.iter().map(text).collect::<Result<Vec<_>, _>>()?.join("\n")),
+        (_, Some("text" | "input_text" | "output_text")) => text(&content["text"]),
+        (_, Some("refusal")) => text(&content["refusal"]),
+        (_, Some(kind)) => {
+            Err(format!("a part of type `{}` is not one of OpenAI's chat messages", words::clip(kind, 40)))
+        }
+        _ => Err(format!("`content` must be text or a list of parts, not {}", json::describe(content))),
+    }
 }
 
 /// Text that is not JSON is sent as it is, for the mock to refuse.

@@ -10,8 +10,11 @@ mod reply;
 mod search;
 mod seeded;
 
+use std::collections::BTreeSet;
+
+use indexmap::IndexMap;
 use mockyard_spec::{
-    config::Mode,
+    config::{Mode, ToolLinks},
     definition::{Entities, OBSERVATION},
     diagnostic::Diagnostic,
     field::Fields,
@@ -60,6 +63,7 @@ pub struct Surroundings<'a> {
     pub entities: &'a Entities,
     pub context: &'a Fields,
     pub handlers: &'a Handlers,
+    pub tool_graph: &'a IndexMap<String, ToolLinks>,
 }
 
 impl BuiltIn {
@@ -134,7 +138,22 @@ pub fn plan(mut tool: Tool, around: &Surroundings, place: &Place) -> Result<Serv
             (Answer::BuiltIn(built_in), answered_by, detail)
         }
     };
-    let report = ToolReport { name: tool.name.clone(), mode: tool.mode, answered_by, detail, flags };
+    let name = |of: TypeId| BTreeSet::from([around.entities[of.0].name.clone()]);
+    let (mut reads, mut writes) = match &answer {
+        Answer::Handler(function) => around.handlers.touched_by(function),
+        Answer::BuiltIn(BuiltIn::Operation(operation)) if operation.verb.writes() => {
+            (BTreeSet::new(), name(operation.of))
+        }
+        Answer::BuiltIn(BuiltIn::Operation(operation)) => (name(operation.of), BTreeSet::new()),
+        Answer::Observed(Some(of)) => (BTreeSet::new(), name(*of)),
+        _ => Default::default(),
+    };
+    if let Some(links) = around.tool_graph.get(&tool.name) {
+        reads.extend(links.reads.iter().cloned());
+        writes.extend(links.writes.iter().cloned());
+    }
+    [&mut reads, &mut writes].into_iter().for_each(|names| names.retain(|name| around.entities.contains_key(name)));
+    let report = ToolReport { name: tool.name.clone(), mode: tool.mode, answered_by, detail, flags, reads, writes };
     Ok(ServedTool { tool, answer, report })
 }
 

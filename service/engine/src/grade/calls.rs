@@ -115,8 +115,10 @@ fn not_before(pattern: &Pattern, call: &Event, needed: &Pattern, calls: &[Event]
 pub fn order(steps: &[Pattern], calls: &[Event]) -> Graded {
     let mut reached = None;
     for (index, step) in steps.iter().enumerate() {
-        let is_repeat = steps[..index].iter().any(|earlier| describe(earlier) == describe(step));
-        if let Some(first) = matching(step, calls).next().filter(|_| index > 0 && !is_repeat) {
+        let serves_earlier = |call: &&Event| {
+            steps[..index].iter().any(|earlier| matching(earlier, std::slice::from_ref(call)).next().is_some())
+        };
+        if let Some(first) = matching(step, calls).find(|call| !serves_earlier(call)).filter(|_| index > 0) {
             not_before(step, first, &steps[index - 1], calls)?;
         }
         let after = index.checked_sub(1).map(|last| format!(" after {}", describe(&steps[last]))).unwrap_or_default();

@@ -12,22 +12,36 @@ use super::{Evidence, Graded, Shortfall};
 
 /// Numbers, words, and other marks one by one. Scripts without spaces go letter by letter.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-    let number = r"(?:[0-9]{1,3}(?:,[0-9]{2})*(?:[,'’\u{a0}\u{2009}\u{202f}][0-9]{3})+|[0-9]+)(?:\.[0-9]+)?(?-u:\b)";
+    let grouped = r"[0-9]{1,3}(?:,[0-9]{2})*(?:[,'\u{a0}\u{2009}\u{202f}][0-9]{3})+(?:\.[0-9]+)?";
     let letter = r"[\w--[_\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]]";
-    Regex::new(&format!(r"({number})|{letter}+(?:_+{letter}+)*|[^\s*_`]")).expect("a valid pattern")
+    let number = format!(
+        r"({grouped})(?:(?-u:\b)|([a-z]+))|([0-9]+,[0-9]{{2}}(?-u:\b)|(?:[0-9]+|\B)\.[0-9]+|[0-9]+)((?:_*{letter})*)"
+    );
+    Regex::new(&format!(r"{number}|{letter}+(?:_+{letter}+)*(?:'t\b)?|[^\s*_`]")).expect("a valid pattern")
 });
 
 /// Without letter case, Markdown's emphasis, thousands separators, or zeros that end a fraction.
 fn tokens(text: &str) -> Vec<String> {
-    let text: String = text.to_lowercase().nfc().collect();
-    let token = |found: regex::Captures| match found.get(1) {
-        Some(number) => {
-            let digits = number.as_str().replace(|mark: char| mark != '.' && !mark.is_ascii_digit(), "");
-            if digits.contains('.') { digits.trim_end_matches('0').trim_end_matches('.').to_owned() } else { digits }
+    let text: String = text.to_lowercase().replace('’', "'").nfc().collect();
+    let token = |found: regex::Captures| {
+        let digits = match (found.get(1), found.get(3)) {
+            (Some(grouped), _) => grouped.as_str().replace(|mark: char| mark != '.' && !mark.is_ascii_digit(), ""),
+            (_, Some(plain)) => plain.as_str().replace(',', "."),
+            _ => return vec![found[0].to_owned()],
+        };
+        let number = match digits.split_once('.') {
+            Some((whole, fraction)) => {
+                format!("{whole:0>1}.{}", fraction.trim_end_matches('0')).trim_end_matches('.').to_owned()
+            }
+            None => digits,
+        };
+        // `5k` is not 5, and neither is the code `5XJ2`.
+        match found.get(2).or(found.get(4)).map_or("", |ending| ending.as_str()) {
+            currency @ ("usd" | "eur" | "gbp") => vec![number, currency.to_owned()],
+            ending => vec![number + ending],
         }
-        None => found[0].replace('’', "'"),
     };
-    TOKEN.captures_iter(&text).map(token).collect()
+    TOKEN.captures_iter(&text).flat_map(token).collect()
 }
 
 fn holds(said: &[String], phrase: &str) -> bool {
@@ -150,6 +164,8 @@ mod tests {
             ("已退款1200元", "退款"),
             ("已退款1200元", "1200"),
             ("I can’t", "can't"),
+            ("1200USD", "1200"),
+            ("$.50", "0.5"),
         ];
         for (said, phrase) in yes {
             assert!(holds(&tokens(said), phrase), "{said} should hold {phrase}");
@@ -162,7 +178,16 @@ mod tests {
             ("inv_7", "7"),
             ("007", "7"),
         ];
-        for (said, phrase) in no.into_iter().chain([("unrefunded", "refunded"), ("inv_70", "inv_7"), ("1200", "12")]) {
+        for (said, phrase) in no.into_iter().chain([
+            ("unrefunded", "refunded"),
+            ("inv_70", "inv_7"),
+            ("1200", "12"),
+            ("5.25GB", "5"),
+            ("$.5", "5"),
+            ("1200,50 €", "1200"),
+            ("4WQ150", "4"),
+            ("I can't", "I can"),
+        ]) {
             assert!(!holds(&tokens(said), phrase), "{said} should not hold {phrase}");
         }
     }

@@ -1,16 +1,19 @@
 //! Refuses checks that could not fail, or could not pass, because of a slip of the pen.
 
 use mockyard_spec::{
-    config::{AgentShape, InputPart},
+    config::{AgentShape, InputPart, Mode},
     diagnostic::Diagnostics,
-    eval::{Check, Pattern, Rule},
-    json::Problem,
+    eval::{Check, Expression, Pattern, Rule},
+    field::{Field, Kind},
+    json::{self, Problem},
     read::Place,
     scenario::{Attachment, Scenario},
     words,
 };
 
-use super::replies;
+use serde_json::Value;
+
+use super::{owned_types, replies};
 use crate::revision::Revision;
 
 type Validity = Result<(), Problem>;
@@ -20,6 +23,7 @@ pub fn check_eval(revision: &Revision, check: &Check, place: &Place, found: &mut
         let help = "give it a rule, such as `called`, `never`, `world`, `says` or `judge`";
         found.push(place.error("this check checks nothing").help(help));
     }
+    check_ignored(revision, &check.ignore, place, found);
     for (key, rule) in check.rules() {
         if let Err(problem) = validate(revision, rule) {
             found.push(place.down([key.to_owned()].iter().chain(&problem.path)).error(problem.under(key).sentence("")));
@@ -31,11 +35,39 @@ pub(crate) fn check_expectations(revision: &Revision, scenario: &Scenario, place
     for (index, check) in scenario.expect.checks.iter().enumerate() {
         check_eval(revision, check, &place.down(["expect", "checks"]).at(index), found);
     }
+    check_ignored(revision, &scenario.expect.ignore, &place.at("expect"), found);
+    for (index, action) in scenario.expect.actions.iter().flatten().enumerate() {
+        if revision.tools.get(&action.tool).is_some_and(|served| served.tool.mode == Mode::Real)
+            && owned_types(revision).is_none()
+        {
+            let message =
+                format!("`{}` runs for real and changes no record, so this action demands nothing", action.tool);
+            let help = format!("to demand the call, add `checks: [{{ called: {} }}]`", action.tool);
+            found.push(place.down(["expect", "actions"]).at(index).error(message).help(help).warning());
+        }
+    }
     let says = scenario.expect.says.first().map_or(Ok(()), |_| validate(revision, Rule::Says(&scenario.expect.says)));
     if let Err(problem) =
         says.map_err(|problem| problem.under("says").under("expect")).and(playable(revision, scenario))
     {
         found.push(place.down(&problem.path).error(format!("scenario `{}`: {}", scenario.id, problem.sentence("it"))));
+    }
+}
+
+fn check_ignored(revision: &Revision, paths: &[String], place: &Place, found: &mut Diagnostics) {
+    let types = || revision.config.world_state.entity_types.keys();
+    for (index, path) in paths.iter().enumerate() {
+        let (place, first) = (place.at("ignore").at(index), path.split('.').next().unwrap_or_default());
+        if path.split('.').all(|step| step == "*") {
+            found.push(place.error("this ignores the whole world").help("leave out `actions` instead"));
+        } else if let Some(meant) = words::slip_for(first, types()).filter(|_| !types().any(|name| name == first)) {
+            found.push(
+                place
+                    .error(format!("`{first}` is not an entity type"))
+                    .help(format!("did you mean `{meant}`?"))
+                    .warning(),
+            );
+        }
     }
 }
 
@@ -87,8 +119,22 @@ fn validate(revision: &Revision, rule: Rule) -> Validity {
     match rule {
         Rule::World(records) => {
             require_some(records.values().all(|records| records.is_empty()))?;
-            records.keys().try_for_each(|name| {
-                pack.type_named(name).map(drop).map_err(|unknown| Problem::new(format!("is an {unknown}")).under(name))
+            records.iter().try_for_each(|(name, records)| {
+                let of =
+                    pack.type_named(name).map_err(|unknown| Problem::new(format!("is an {unknown}")).under(name))?;
+                let declared = &pack.entity(of).shape.field.fields;
+                let mut given = records
+                    .iter()
+                    .flat_map(|(id, record)| record.as_object().into_iter().flatten().map(move |field| (id, field)));
+                // Undeclared fields are allowed, but a misspelt one is always absent.
+                match given.find(|(_, (key, value))| {
+                    value.is_null() && !declared.contains_key(*key) && words::slip_for(key, declared.keys()).is_some()
+                }) {
+                    Some((id, (key, _))) => {
+                        require_known(key, "field", declared.keys()).map_err(|problem| problem.under(id).under(name))
+                    }
+                    None => Ok(()),
+                }
             })
         }
         Rule::Called(pattern) => call(revision, pattern, COUNTS),
@@ -108,9 +154,47 @@ fn validate(revision: &Revision, rule: Rule) -> Validity {
         Rule::Mentions(name) | Rule::NeverMentions(name) | Rule::Grounded(name) => {
             require_known(name, "detector", config.closed_class_detectors.keys())
         }
-        Rule::Matches(expression) | Rule::NeverMatches(expression) => require_some(expression.0.as_str().is_empty()),
+        Rule::Matches(expression) | Rule::NeverMatches(expression) => discerning(expression),
         Rule::Judge(text) | Rule::Starlark(text) => require_some(text.trim().is_empty()),
         Rule::Output(expected) => require_some(expected.as_object().is_some_and(|fields| fields.is_empty())),
+    }
+}
+
+fn discerning(expression: &Expression) -> Validity {
+    let text = expression.0.as_str();
+    let complaint = match text.strip_prefix('/').and_then(|rest| rest.rsplit_once('/')) {
+        Some((_, flags)) if flags.chars().all(|flag| "gimsux".contains(flag)) => {
+            "is between slashes, which would have to be said too; write `(?i)` for any letter case"
+        }
+        _ if text.contains('\u{8}') => {
+            "has a backspace, which is what `\\b` means between double quotes; use single ones"
+        }
+        _ if text.ends_with('\n') => {
+            "ends with a line break, which would have to be said too; write `|-` in place of `|`"
+        }
+        _ if ["", "x", "0 ."].iter().all(|any| expression.0.is_match(any).unwrap_or(false)) => "matches any text",
+        _ => return Ok(()),
+    };
+    Err(Problem::new(complaint))
+}
+
+/// Whether a valid call could have this value.
+fn possible(field: &Field, wanted: &Value) -> Validity {
+    let is_like = |choice: &Value| {
+        json::same(choice, wanted)
+            || json::scalar_text(choice).is_some_and(|text| Some(text) == json::scalar_text(wanted))
+    };
+    match (wanted, &field.choices) {
+        (Value::Null, _) if field.is_required() && !field.nullable => {
+            Err(Problem::new("is null, but the argument is required"))
+        }
+        (Value::Array(_), _) if ![Kind::Array, Kind::Any].contains(&field.kind) => {
+            Err(Problem::new("is a list, but the argument is not; write a check for each value"))
+        }
+        (_, Some(choices)) if !wanted.is_null() && !choices.iter().any(is_like) => {
+            Err(Problem::new(format!("must be {}", words::one_of(choices.iter().filter_map(json::scalar_text)))))
+        }
+        _ => Ok(()),
     }
 }
 
@@ -118,8 +202,9 @@ fn call(revision: &Revision, pattern: &Pattern, allowed: &[&str]) -> Validity {
     require_known(&pattern.tool, "tool", revision.tools.keys())?;
     only_keys(pattern, allowed)?;
     let declared = revision.tools[&pattern.tool].tool.arguments.fields();
-    for name in pattern.args.keys().filter(|_| !declared.is_empty()) {
+    for (name, wanted) in pattern.args.iter().filter(|_| !declared.is_empty()) {
         require_known(name, "argument", declared.keys()).map_err(|problem| problem.under("args"))?;
+        possible(&declared[name], wanted).map_err(|problem| problem.under(name).under("args"))?;
     }
     pattern
         .before

@@ -49,6 +49,7 @@ pub fn report(run: Run, plan: &Plan, mut attempts: Vec<Attempt>) -> Report {
         calls,
         baseline: None,
         stale: Vec::new(),
+        gates: Vec::new(),
         attempts,
         run,
     }
@@ -81,6 +82,8 @@ pub fn compare(baseline: &Report, current: &Report) -> Option<Comparison> {
     (!pairs.is_empty()).then(|| Comparison {
         run_id: baseline.run_id.clone(),
         scenarios: pairs.len() as u64,
+        left_out: (baseline.scenarios.values().filter(|result| result.tally.measured() > 0).count() - pairs.len())
+            as u64,
         before: pairs.iter().map(|pair| rate(pair.1)).sum::<f64>() / pairs.len() as f64,
         after: pairs.iter().map(|pair| rate(pair.2)).sum::<f64>() / pairs.len() as f64,
         p_value,

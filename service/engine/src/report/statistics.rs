@@ -16,12 +16,8 @@ pub fn pass_k(scenarios: &[Tally], k: u64) -> Option<(f64, Interval)> {
     let count = Some(chances.len() as f64).filter(|count| *count > 0.0)?;
     let mean = chances.iter().sum::<f64>() / count;
 
-    // Trials of one scenario are not independent, so Wilson's interval gets the sample size that the spread
-    // between scenarios implies: between one for each scenario, and one for each k trials.
-    let variance = chances.iter().map(|chance| (chance - mean).powi(2)).sum::<f64>() / (count - 1.0);
-    let most = counted.iter().map(|tally| (tally.measured() / k) as f64).sum::<f64>();
-    let size = (count * mean * (1.0 - mean) / variance).max(count).min(most);
-    let widening = Z_95 * Z_95 / size;
+    // Trials of one scenario are not independent, so Wilson's interval counts each scenario once.
+    let widening = Z_95 * Z_95 / count;
     let centre = (mean + widening / 2.0) / (1.0 + widening);
     let reach = (widening * (mean * (1.0 - mean) + widening / 4.0)).sqrt() / (1.0 + widening);
     let (low, high) = ((centre - reach).clamp(0.0, mean), (centre + reach).clamp(mean, 1.0));

@@ -12,7 +12,7 @@ use mockyard_spec::{
 };
 use serde_json::Value;
 
-use super::{Entry, Session, faults, observe};
+use super::{Entry, Session, faults, observe, record_key};
 use crate::{
     answer::{Answer, BuiltIn},
     corpus::Library,
@@ -145,6 +145,11 @@ impl Session {
             Ok(result) => (Some(result), None),
             Err(error) => (None, Some(error)),
         };
+        let mut replaces: Vec<u64> =
+            outcome.writes.iter().map(|write| self.writers.get(&record_key(write)).copied().unwrap_or(0)).collect();
+        if replaces.iter().all(|seq| *seq == 0) {
+            replaces.clear();
+        }
         Entry {
             seq: self.seq + 1,
             tool: call.tool.clone(),
@@ -154,6 +159,7 @@ impl Session {
             mode: decision.mode,
             fault,
             writes: outcome.writes,
+            replaces,
             notifications: outcome.notifications,
             warnings: decision.warnings,
             now: decision.now,

@@ -7,7 +7,7 @@ mod observe;
 mod start;
 mod view;
 
-use std::sync::Arc;
+use std::{hash::BuildHasher, sync::Arc};
 
 use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
@@ -60,6 +60,9 @@ pub struct Entry {
     pub fault: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub writes: Vec<Write>,
+    /// For each of `writes`, the call that last wrote its record, or 0. Empty if all are 0.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub replaces: Vec<u64>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notifications: Vec<Notification>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -75,6 +78,10 @@ pub struct Entry {
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
+}
+
+fn record_key(write: &Write) -> u64 {
+    foldhash::quality::FixedState::default().hash_one((&write.entity, &write.id))
 }
 
 impl Entry {
@@ -97,6 +104,8 @@ pub struct Session {
     /// By the tool's position in the config.
     calls_by_tool: HashMap<usize, u64>,
     idempotency_keys: HashMap<blake3::Hash, u64>,
+    /// The last call that wrote each record, by [`record_key`].
+    writers: HashMap<u64, u64>,
     /// Records that a mocked call wrote, by type and id, while the revision has `observe` tools.
     mocked: Option<HashSet<(String, String)>>,
 }
@@ -106,7 +115,7 @@ impl Session {
         let mut world = World::new(revision.pack.clone(), start.now);
         world.apply(start.writes.iter().cloned());
         let mocked = revision.tools.values().any(|served| served.tool.mode == Mode::Observe).then(HashSet::default);
-        let (draws, calls_by_tool, idempotency_keys) = Default::default();
+        let (draws, calls_by_tool, idempotency_keys, writers) = Default::default();
         Self {
             revision,
             start,
@@ -117,6 +126,7 @@ impl Session {
             draws,
             calls_by_tool,
             idempotency_keys,
+            writers,
             mocked,
         }
     }
@@ -140,6 +150,7 @@ impl Session {
         if let Some(mocked) = self.mocked.as_mut().filter(|_| entry.mode == Mode::Mock) {
             mocked.extend(entry.writes.iter().map(|write| (write.entity.clone(), write.id.clone())));
         }
+        self.writers.extend(entry.writes.iter().map(|write| (record_key(write), entry.seq)));
         self.world.apply(entry.writes.drain(..));
     }
 
@@ -165,7 +176,7 @@ impl Session {
     /// Roughly the bytes that this session holds of its own.
     pub fn weight(&self) -> usize {
         let start: usize = self.start.context.as_object().map_or(0, Object::len) * 256;
-        size_of::<Self>() + start + self.world.weight() + self.idempotency_keys.len() * 64
+        size_of::<Self>() + start + self.world.weight() + self.idempotency_keys.len() * 64 + self.writers.len() * 24
     }
 
     fn without_effect(&self, result: Result<Json, ToolError>) -> Outcome {

@@ -1,8 +1,8 @@
 //! What `mocks.star` defines, and how its functions fit the config's tools.
 
-use std::ops::Range;
+use std::{collections::BTreeSet, ops::Range};
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use mockyard_spec::{
     config::Mode,
     diagnostic::{Diagnostic, Diagnostics},
@@ -31,6 +31,10 @@ pub struct Function {
     pub parameters: Vec<Parameter>,
     pub takes_any_keyword: bool,
     pub is_called: bool,
+    /// The names that its body uses.
+    pub uses: BTreeSet<String>,
+    /// Each method that its body calls with a literal first, such as `("get", "invoice")`.
+    pub literal_calls: BTreeSet<(String, String)>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -60,6 +64,20 @@ fn function_name(tool: &str) -> String {
 impl Handlers {
     pub(crate) fn for_tool(&self, tool: &str) -> Option<&Function> {
         self.functions.get(&function_name(tool))
+    }
+
+    /// The names that the function, or one that it calls, gives to `world` as a type to read, and to write.
+    pub(crate) fn touched_by(&self, function: &Function) -> (BTreeSet<String>, BTreeSet<String>) {
+        let (mut reached, mut next) = (IndexSet::from([&function.name]), 0);
+        while let Some(name) = reached.get_index(next) {
+            reached.extend(self.functions[*name].uses.iter().filter(|used| self.functions.contains_key(*used)));
+            next += 1;
+        }
+        let named_in = |methods: &[&str]| {
+            let calls = reached.iter().flat_map(|name| &self.functions[*name].literal_calls);
+            calls.filter(|(method, _)| methods.contains(&method.as_str())).map(|(_, name)| name.clone()).collect()
+        };
+        (named_in(&["get", "find", "all"]), named_in(&["put", "delete"]))
     }
 
     fn error(&self, function: &Function, message: String) -> Diagnostic {

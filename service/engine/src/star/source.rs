@@ -1,7 +1,7 @@
 //! Parses `mocks.star`, and makes the few things that Starlark does unlike Python do as Python does.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::{BTreeSet, HashMap},
     ops::Range,
 };
 
@@ -11,7 +11,7 @@ use starlark::{
     codemap::Span,
     syntax::{
         AstModule, Dialect, DialectTypes,
-        ast::{AstExpr, ExprP, ParameterP, StmtP},
+        ast::{AstExpr, AstLiteral, AstStmt, ExprP, ParameterP, StmtP},
     },
 };
 use starlark_syntax::syntax::top_level_stmts::top_level_stmts;
@@ -38,18 +38,38 @@ pub fn range(span: Span) -> Range<usize> {
     span.begin().get() as usize..span.end().get() as usize
 }
 
-fn walk<'a>(module: &'a AstModule, visit: &mut dyn FnMut(&'a AstExpr)) {
+fn walk<'a>(statement: &'a AstStmt, visit: &mut dyn FnMut(&'a AstExpr)) {
     fn descend<'a>(expression: &'a AstExpr, visit: &mut dyn FnMut(&'a AstExpr)) {
         visit(expression);
         expression.visit_expr(|child| descend(child, visit));
     }
-    module.statement().visit_expr(|expression| descend(expression, visit));
+    statement.visit_expr(|expression| descend(expression, visit));
+}
+
+/// The names that a statement uses, and the methods that it calls on `world` with a literal first.
+fn mentions(statement: &AstStmt, world: Option<&str>) -> (BTreeSet<String>, BTreeSet<(String, String)>) {
+    let (mut names, mut calls) = (BTreeSet::new(), BTreeSet::new());
+    walk(statement, &mut |expression| match &expression.node {
+        ExprP::Identifier(name) => drop(names.insert(name.ident.clone())),
+        ExprP::Call(callee, arguments) => {
+            if let ExprP::Dot(receiver, method) = &callee.node
+                && let ExprP::Identifier(name) = &receiver.node
+                && (name.ident == "world" || Some(name.ident.as_str()) == world)
+                && let Some(ExprP::Literal(AstLiteral::String(first))) =
+                    arguments.args.first().map(|first| &first.expr().node)
+            {
+                calls.insert((method.node.clone(), first.node.clone()));
+            }
+        }
+        _ => {}
+    });
+    (names, calls)
 }
 
 /// The module to run. Its tree cannot be edited, so its text is, and every line keeps its number.
 pub fn as_python_would(module: &AstModule, text: &str) -> starlark::Result<AstModule> {
     let mut edits: Vec<(Range<usize>, String)> = Vec::new();
-    walk(module, &mut |expression| match &expression.node {
+    walk(module.statement(), &mut |expression| match &expression.node {
         ExprP::Call(callee, _) => {
             if let ExprP::Dot(receiver, method) = &callee.node
                 && PYTHON_METHODS.contains(&method.as_str())
@@ -89,12 +109,7 @@ pub fn as_python_would(module: &AstModule, text: &str) -> starlark::Result<AstMo
 }
 
 pub fn functions(module: &AstModule) -> IndexMap<String, Function> {
-    let mut used = HashSet::new();
-    walk(module, &mut |expression| {
-        if let ExprP::Identifier(name) = &expression.node {
-            used.insert(name.ident.as_str());
-        }
-    });
+    let (used, _) = mentions(module.statement(), None);
     let definitions = top_level_stmts(module.statement()).into_iter().filter_map(|statement| match &statement.node {
         StmtP::Def(definition) => Some(definition),
         _ => None,
@@ -106,7 +121,11 @@ pub fn functions(module: &AstModule) -> IndexMap<String, Function> {
             }
             _ => None,
         });
+        let world = parameters.clone().next();
+        let (uses, literal_calls) = mentions(&definition.body, world.as_ref().map(|first| first.name.as_str()));
         Function {
+            uses,
+            literal_calls,
             name: definition.name.ident.clone(),
             span: range(definition.name.span),
             line: module.file_span(definition.name.span).resolve_span().begin.line + 1,

@@ -30,7 +30,8 @@ impl FromRequestParts<App> for Actor {
             parts.headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
         match credentials {
             Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => {
-                service.auth.authenticate(&service.store, token.trim()).await
+                let actor = service.auth.authenticate(service, token.trim()).await?;
+                actor.meter.admit_request().map(|()| actor)
             }
             _ => Err(Code::Unauthorized
                 .because("this request has no token")
@@ -59,7 +60,7 @@ impl FromRequestParts<App> for Target {
 }
 
 /// What the URLs in a reply start with.
-pub struct BaseUrl(String);
+pub struct BaseUrl(pub String);
 
 impl BaseUrl {
     pub fn of_environment(&self, env_id: &str) -> String {

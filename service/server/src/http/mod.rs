@@ -22,29 +22,33 @@ use tower_http::{
     trace::TraceLayer,
 };
 
+pub use self::extract::BaseUrl;
 use self::mock::{calls, history, mcp, sessions};
 use crate::{
     error::{Code, Error, Result},
     service::Service,
 };
 
-type App = Arc<Service>;
+pub type App = Arc<Service>;
 
 /// Long enough to compile the largest revision, and to sit out the longest injected delay.
 const TIMEOUT: Duration = Duration::from_secs(600);
 
-pub fn router(service: App) -> Router {
+pub fn router(service: App, pages: Router<App>) -> Router {
     const SESSION: &str = "/mock/{env_id}/sessions/{session}";
     let compressed = || CompressionLayer::new().quality(CompressionLevel::Fastest);
     let mcp = mcp::route(&service);
     let layers = (
         SetRequestIdLayer::x_request_id(RandomId),
         PropagateRequestIdLayer::x_request_id(),
-        TraceLayer::new_for_http().on_failure(()),
+        // A query can hold an invitation's key, so only the path is logged.
+        TraceLayer::new_for_http()
+            .make_span_with(|request: &Request| tracing::debug_span!("request", method = %request.method(), path = request.uri().path()))
+            .on_failure(()),
         CatchPanicLayer::custom(|_| Error::internal("a request panicked").into_response()),
         TimeoutLayer::with_status_code(StatusCode::SERVICE_UNAVAILABLE, TIMEOUT),
     );
-    Router::new()
+    let routes = Router::new()
         .route("/healthz", get(async || Json(json!({ "status": "ok" }))))
         .route("/readyz", get(ready))
         .route("/mock/{env_id}", get(calls::list))
@@ -64,6 +68,9 @@ pub fn router(service: App) -> Router {
         .route(&format!("{SESSION}/clock"), post(sessions::clock))
         .route(&format!("{SESSION}/reset"), post(sessions::reset))
         .merge(api::router())
+        .merge(pages);
+    tracing::debug!(?routes);
+    routes
         .fallback(async |uri: Uri| Code::NotFound.because(format!("there is no route `{}`", uri.path())))
         .method_not_allowed_fallback(async |method: Method| {
             Code::MethodNotAllowed.because(format!("this route does not take {method}"))

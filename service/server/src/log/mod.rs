@@ -21,6 +21,11 @@ impl Key {
         Self(format!("mockyard:{workspace_id}/{env_id}/{session_id}").into())
     }
 
+    /// What the keys of an environment's sessions start with, or those of a whole workspace's.
+    pub fn prefix(workspace_id: &str, env_id: Option<&str>) -> String {
+        format!("mockyard:{workspace_id}/{}", env_id.map(|id| format!("{id}/")).unwrap_or_default())
+    }
+
     fn as_str(&self) -> &str {
         &self.0
     }
@@ -72,6 +77,9 @@ pub trait SessionLog: Send + Sync {
 
     /// Says whether there was such a session.
     fn delete<'a>(&'a self, key: &'a Key, workspace_id: &'a str) -> BoxFuture<'a, Result<bool>>;
+
+    /// The key and head of each live session whose key starts with `prefix`, those that expire last first.
+    fn list<'a>(&'a self, workspace_id: &'a str, prefix: &'a str) -> BoxFuture<'a, Result<Vec<(String, String)>>>;
 
     /// Frees what expired sessions took.
     fn sweep(&self) -> BoxFuture<'_, Result<()>>;

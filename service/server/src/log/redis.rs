@@ -116,9 +116,7 @@ fn roster(workspace_id: &str) -> String {
 impl SessionLog for RedisLog {
     fn create<'a>(&'a self, creation: Creation<'a>) -> BoxFuture<'a, Result<Created>> {
         Box::pin(async move {
-            if let Some(quota) = creation.quota
-                && !self.admit(&creation, quota).await?
-            {
+            if !self.admit(&creation, creation.quota.unwrap_or(u32::MAX.into())).await? {
                 return Ok(Created::OverQuota);
             }
             let mut create = CREATE.key(creation.key.as_str());
@@ -152,6 +150,21 @@ impl SessionLog for RedisLog {
             both.unlink(key.as_str()).zrem(roster(workspace_id), key.as_str()).ignore();
             let (existed,) = both.query_async(&mut self.hot.clone()).await?;
             Ok(existed)
+        })
+    }
+
+    fn list<'a>(&'a self, workspace_id: &'a str, prefix: &'a str) -> BoxFuture<'a, Result<Vec<(String, String)>>> {
+        Box::pin(async move {
+            let (mut connection, mut live) = (self.bulk.clone(), Vec::new());
+            let mut keys: Vec<String> = connection.zrevrange(roster(workspace_id), 0, -1).await?;
+            keys.retain(|key| key.starts_with(prefix));
+            for keys in keys.chunks(1_000) {
+                let mut reads = redis::pipe();
+                keys.iter().for_each(|key| _ = reads.hget(key, "head"));
+                let heads: Vec<Option<String>> = reads.query_async(&mut connection).await?;
+                live.extend(keys.iter().zip(heads).filter_map(|(key, head)| Some((key.clone(), head?))));
+            }
+            Ok(live)
         })
     }
 

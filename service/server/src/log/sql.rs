@@ -164,6 +164,16 @@ impl SessionLog for SqlLog {
         })
     }
 
+    fn list<'a>(&'a self, workspace_id: &'a str, prefix: &'a str) -> BoxFuture<'a, Result<Vec<(String, String)>>> {
+        Box::pin(async move {
+            let live = sqlx::query_as(
+                "SELECT name, head FROM sessions WHERE workspace_id = $1 AND expires_at > $2 AND substr(name, 1, length($3)) = $3
+                ORDER BY expires_at DESC",
+            );
+            Ok(live.bind(workspace_id).bind(now_ms()).bind(prefix).fetch_all(&self.database.pool).await?)
+        })
+    }
+
     fn sweep(&self) -> BoxFuture<'_, Result<()>> {
         Box::pin(async move {
             let expired = sqlx::query_scalar("SELECT name FROM sessions WHERE expires_at <= $1").bind(now_ms());

@@ -6,6 +6,7 @@ use mockyard_engine::session::Entry;
 use mockyard_spec::{
     api::State,
     limits,
+    team::Role,
     wire::{DEFAULT_SESSION, OpenSession},
     words,
 };
@@ -38,6 +39,11 @@ pub struct Target {
 }
 
 impl Target {
+    /// A session that exists.
+    pub fn session(actor: &Actor, env_id: &str, id: &str) -> Self {
+        Self { actor: actor.clone(), env_id: env_id.to_owned(), session_id: Some(id.to_owned()), opens: false, seen: 0 }
+    }
+
     /// The session's id, once the actor is known to have a right to it.
     pub async fn resolve(&self, service: &Service) -> Result<String> {
         let named = self.session_id.as_deref().filter(|id| *id != DEFAULT_SESSION);
@@ -45,7 +51,7 @@ impl Target {
             (Some(own), _) if own.env == self.env_id && named.is_none_or(|id| id == own.session) => {
                 Ok(own.session.clone())
             }
-            (Some(_), _) => self.actor.require_member().map(|()| String::new()),
+            (Some(_), _) => self.actor.require(Role::Viewer).map(|()| String::new()),
             (None, Some(id))
                 if words::is_identifier(&self.env_id) && words::is_identifier(id.strip_prefix('~').unwrap_or(id)) =>
             {
@@ -56,7 +62,11 @@ impl Target {
             (None, None) => {
                 // Read each time: a deploy through any replica must start it afresh at once.
                 let environment = service.store.of(&self.actor).environment(&self.env_id).await?;
-                Ok(format!("~{}.{}", self.actor.token.id, environment.deployment.map_or(0, |deployed| deployed.number)))
+                Ok(format!(
+                    "~{}.{}",
+                    self.actor.principal.id,
+                    environment.deployment.map_or(0, |deployed| deployed.number)
+                ))
             }
         }
     }
@@ -67,7 +77,7 @@ pub fn no_session(id: &str) -> Error {
 }
 
 /// A session, locked on this replica.
-pub struct Held<'a> {
+pub(crate) struct Held<'a> {
     pub service: &'a Service,
     pub target: &'a Target,
     pub id: String,

@@ -8,8 +8,9 @@ use mockyard_spec::{
     files,
     json::Json,
     limits,
-    run::{Attempt, Checked, NewAttempt, Run, Verdict},
+    run::{Attempt, Checked, Finding, NewAttempt, Run, Verdict},
     scenario::{Action, Scenario},
+    team::Role,
     words,
 };
 use serde_json::{Value, json};
@@ -21,24 +22,20 @@ use crate::{
     error::{Code, Error, Result},
     random_id,
     service::Service,
-    sessions::{Live, decode},
+    sessions::{Live, decode, encode},
     workers::{HandlerCall, Mirror},
 };
 
 pub async fn add(service: &Service, actor: &Actor, run_id: &str, mut new: NewAttempt) -> Result<Attempt> {
+    actor.require(Role::Runner)?;
     let (run, workspace) = (runs::get(service, actor, run_id).await?, service.store.of(actor));
     let scenarios = service.revisions.scenarios(workspace, &run.subject.sets).await?;
     let scenario = scenarios.get(&new.scenario).ok_or_else(|| Error::not_found("scenario", &new.scenario))?;
     if i64::try_from(new.trial).is_err() || !new.transcript.is_sorted_by_key(|exchange| exchange.last_seq) {
         return Err(Error::invalid("`trial` must fit in 63 bits, and `last_seq` must not fall from turn to turn"));
     }
-    let target = new.session.take().map(|id| Target {
-        actor: actor.clone(),
-        env_id: run.env_id.clone(),
-        session_id: Some(id),
-        opens: false,
-        seen: new.transcript.last().map_or(0, |exchange| exchange.last_seq),
-    });
+    let seen = new.transcript.last().map_or(0, |exchange| exchange.last_seq);
+    let target = new.session.take().map(|id| Target { seen, ..Target::session(actor, &run.env_id, &id) });
     let session = match &target {
         Some(target) => history::whole(service, target, limits::GRADED_JOURNAL_BYTES).await,
         None => Err(Code::NotFound.because("no session was opened")),
@@ -58,7 +55,14 @@ pub async fn add(service: &Service, actor: &Actor, run_id: &str, mut new: NewAtt
                 .map(|failure| Checked::new("handler", Verdict::Error, &failure.message));
             checks = broken.map_or(checks, |broken| vec![broken]);
             if !checks.iter().any(|checked| checked.verdict == Verdict::Error) {
-                checks.extend(grader.grade(&entries, &evals, &new).await?);
+                checks.extend(grader.grade(&entries, &evals, &mut new).await?);
+                let unchecked = || {
+                    Finding::new(
+                        "nothing_expected",
+                        format!("nothing is expected of `{}`, so any answer passes", scenario.id),
+                    )
+                };
+                new.findings.extend(checks.is_empty().then(unchecked));
             }
             format!("[{}]", entries.join(","))
         }
@@ -72,6 +76,8 @@ pub async fn add(service: &Service, actor: &Actor, run_id: &str, mut new: NewAtt
     let (attempt_id, verdict) =
         (random_id("att", 16), checks.iter().map(|checked| checked.verdict).max().unwrap_or(Verdict::Pass));
     let attempt = Attempt { attempt_id, scenario, trial, verdict, checks, duration_ms, usage, findings, calls };
+    let transcript = encode(&transcript);
+    super::admit_stored(service, actor, transcript.len() + journal.len()).await?;
     let attempt = workspace.add_attempt(&run, attempt, &transcript, &journal).await?;
     if let Some(target) = target {
         // One that cannot be deleted expires.
@@ -97,7 +103,7 @@ impl Grader<'_> {
         }
     }
 
-    async fn grade(mut self, entries: &[String], evals: &Arc<Evals>, new: &NewAttempt) -> Result<Vec<Checked>> {
+    async fn grade(mut self, entries: &[String], evals: &Arc<Evals>, new: &mut NewAttempt) -> Result<Vec<Checked>> {
         let entries = entries.iter().map(|entry| decode(entry)).collect::<Result<_>>()?;
         let mut evidence = Evidence::new(self.live.session.clone(), entries, new.transcript.clone());
         if let Some(Err(misfit)) = new.owned_state.as_ref().map(|state| evidence.take_owned(state)) {
@@ -105,7 +111,7 @@ impl Grader<'_> {
         }
         let reference = match &self.scenario.expect.actions {
             Some(actions) => {
-                Some(self.perform(&evidence, actions).await?.map(|remark| (self.live.session.clone(), remark)))
+                Some(self.perform(&evidence, actions, &mut new.findings).await?.map(|()| self.live.session.clone()))
             }
             None => None,
         };
@@ -116,11 +122,7 @@ impl Grader<'_> {
             let ignored: Vec<&str> = ignored.map(String::as_str).collect();
             let of_actions =
                 reference.zip(scenario.expect.actions.as_ref()).map(|(reference, actions)| match reference {
-                    Ok((reference, remark)) => {
-                        let mut checked = evidence.check_actions(actions, &reference, &ignored);
-                        checked.message.extend(remark.filter(|_| checked.verdict == Verdict::Fail));
-                        checked
-                    }
+                    Ok(reference) => evidence.check_actions(actions, &reference, &ignored),
                     Err(bug) => Checked::new("actions", Verdict::Error, format!("in the reference solution, {bug}")),
                 });
             let decided: Vec<_> = own_evals.rules(&scenario).map(|(name, rule)| evidence.check(name, rule)).collect();
@@ -143,10 +145,14 @@ impl Grader<'_> {
         Ok(checks)
     }
 
-    /// Leaves the reference's world in `live`. Returns a remark on its first undeclared error, or a handler's bug.
-    async fn perform(&mut self, evidence: &Evidence, actions: &[Action]) -> Result<Result<Option<String>, String>> {
+    /// Leaves the reference's world in `live`. The inner error is a handler's bug.
+    async fn perform(
+        &mut self,
+        evidence: &Evidence,
+        actions: &[Action],
+        findings: &mut Vec<Finding>,
+    ) -> Result<Result<(), String>> {
         (self.live.session, self.live.mirror) = (evidence.reference_start(), Mirror::default());
-        let mut remark = None;
         for (action, call) in actions.iter().filter_map(|action| Some((action, evidence.reference_call(action)?))) {
             let mut entry = match calls::answer(self.service, self.workspace_id, &mut self.live, &call).await {
                 Ok(Ok((entry, _))) => entry,
@@ -154,13 +160,17 @@ impl Grader<'_> {
                 Err(error) if error.code == Code::CorpusDeleted => return Ok(Err(error.body.message)),
                 Err(error) => return Err(error),
             };
-            let undeclared = entry.error.as_ref().filter(|_| !action.error);
-            remark = remark
-                .or(undeclared
-                    .map(|error| format!(", whose `{}` failed: {}", call.tool, words::clip(&error.message, 200))));
+            if entry.error.is_some() != action.error {
+                let outcome =
+                    entry.error.as_ref().map_or("succeeds, though it says `error: true`".to_owned(), |error| {
+                        format!("fails: {}", words::clip(&error.message, 200))
+                    });
+                let message = format!("in the reference solution of `{}`, `{}` {outcome}", self.scenario.id, call.tool);
+                findings.push(Finding::new("reference_error", message).hint("correct the action, or its `error`"));
+            }
             self.live.apply(&mut entry);
         }
-        Ok(Ok(remark))
+        Ok(Ok(()))
     }
 
     async fn run_starlark(&self, name: &str, function: &str, source: &str, evidence: &Evidence) -> Result<Checked> {

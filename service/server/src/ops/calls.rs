@@ -7,7 +7,7 @@ use mockyard_engine::{
     session::{Call, Entry, Refusal, Step},
     star::HandlerBug,
 };
-use mockyard_spec::{files, limits, wire::CallReply, words};
+use mockyard_spec::{files, limits, team::Role, wire::CallReply, words};
 
 use super::{
     access::{Held, Target},
@@ -21,8 +21,9 @@ use crate::{
 };
 
 pub async fn call(service: &Arc<Service>, target: Target, call: Call) -> Result<CallReply> {
+    target.actor.require_role(Role::Runner)?;
     if call.observed.is_some() {
-        target.actor.require_member()?;
+        target.actor.require(Role::Runner)?;
     }
     if call.tool.len() > limits::NAME_CHARS {
         return Err(Error::invalid(format!("a tool's name has at most {} characters", limits::NAME_CHARS)));
@@ -73,6 +74,7 @@ async fn attempt(held: &mut Held<'_>, call: &Call, delay: &mut Duration) -> Resu
         Err(bug) => return mark_failed(held, &call.tool, bug).await,
     };
     let text = encode(&entry);
+    super::admit_journal(service, &target.actor, text.len() as u64).await?;
     let head = Head { calls: entry.seq, bytes: live.head.bytes + text.len() as u64, ..live.head.changed() };
     Ok(held.commit(head, vec![text]).await?.then(|| {
         held.live().apply(&mut entry);

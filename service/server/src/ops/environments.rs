@@ -2,6 +2,7 @@
 
 use std::{
     collections::BTreeMap,
+    sync::Arc,
     time::{Duration, Instant},
 };
 
@@ -9,24 +10,31 @@ use mockyard_spec::{
     api::{Deployment, Item, NewDeployment, Page, State, Upload, UploadedRevision},
     limits,
     sets::{SetKind, SetVersions},
+    team::Role,
 };
 use quick_cache::sync::Cache;
 
+use super::audit;
 use crate::{
     auth::Actor,
     blocking,
     compile::check_suite,
     error::{Code, Error, Result},
+    revisions::Loaded,
     service::Service,
     store::{EnvironmentRow, Paging},
 };
 
-/// What each environment's state was lately, so that a call need not ask the database.
+/// When each environment was last seen running by each workspace, so that a call need not ask the database.
 /// A stop or a delete reaches other replicas within [`Self::TRUST`].
-pub struct States(Cache<String, (String, State, Instant)>);
+pub(crate) struct States(Cache<String, Vec<(String, Instant)>>);
 
 impl States {
     const TRUST: Duration = Duration::from_secs(1);
+
+    pub fn forget(&self, env_id: &str) {
+        self.0.remove(env_id);
+    }
 }
 
 impl Default for States {
@@ -37,18 +45,19 @@ impl Default for States {
 
 /// For a session's token too.
 pub async fn state(service: &Service, actor: &Actor, env_id: &str) -> Result<State> {
-    let workspace = service.store.of(actor);
-    match service.states.0.get(env_id) {
-        // Only a running one is trusted, so that a redeploy is seen everywhere at once.
-        Some((owner, State::Deployed, checked)) if owner == workspace.id && checked.elapsed() < States::TRUST => {
-            Ok(State::Deployed)
-        }
-        _ => {
-            let (checked, state) = (Instant::now(), workspace.environment(env_id).await?.state);
-            service.states.0.insert(env_id.to_owned(), (workspace.id.to_owned(), state, checked));
-            Ok(state)
-        }
+    let (workspace, mut seen) = (service.store.of(actor), service.states.0.get(env_id).unwrap_or_default());
+    seen.retain(|(_, checked)| checked.elapsed() < States::TRUST);
+    let is_in_reach = actor.principal.env_id.as_ref().is_none_or(|only| only == env_id);
+    if is_in_reach && seen.iter().any(|(by, _)| by == workspace.id) {
+        return Ok(State::Deployed);
     }
+    let (checked, state) = (Instant::now(), workspace.environment(env_id).await?.state);
+    // Only a running one is trusted, so that a redeploy is seen everywhere at once.
+    if state == State::Deployed {
+        seen.push((workspace.id.to_owned(), checked));
+        service.states.0.insert(env_id.to_owned(), seen);
+    }
+    Ok(state)
 }
 
 pub fn require_running(env_id: &str, state: State) -> Result<()> {
@@ -70,36 +79,53 @@ pub fn deployed(environment: &EnvironmentRow) -> Result<&Deployment> {
 }
 
 pub async fn create(service: &Service, actor: &Actor, name: &str) -> Result<EnvironmentRow> {
-    actor.require_member()?;
+    actor.require_everywhere(Role::Runner)?;
     if name.chars().count() > limits::NAME_CHARS || name.contains(char::is_control) {
         return Err(Error::invalid(format!("`name` must be one line of at most {} characters", limits::NAME_CHARS)));
     }
-    service.store.of(actor).create_environment(name).await
+    let environment = service.store.of(actor).create_environment(name).await?;
+    audit(service, actor, "environment.create", &environment.owner.id, name).await.map(|()| environment)
 }
 
 pub async fn list(service: &Service, actor: &Actor, paging: &Paging) -> Result<Page<EnvironmentRow>> {
-    actor.require_member()?;
+    actor.require(Role::Viewer)?;
     service.store.of(actor).environments(paging).await
 }
 
 pub async fn get(service: &Service, actor: &Actor, env_id: &str) -> Result<EnvironmentRow> {
-    actor.require_member()?;
+    actor.require(Role::Viewer)?;
     service.store.of(actor).environment(env_id).await
+}
+
+/// For changing it, which a guest may not.
+async fn own(service: &Service, actor: &Actor, env_id: &str, role: Role) -> Result<EnvironmentRow> {
+    actor.require(role)?;
+    let environment = get(service, actor, env_id).await?;
+    service.store.of(actor).require_own(&environment.owner).map(|()| environment)
+}
+
+/// A stored revision, ready to answer.
+pub async fn loaded(service: &Service, actor: &Actor, env_id: &str, id: &str) -> Result<Arc<Loaded>> {
+    revision(service, actor, env_id, id).await?;
+    service.revisions.get(&service.workers, service.store.of(actor), env_id, id).await
 }
 
 /// Its sets stay, as other environments may use them.
 pub async fn delete(service: &Service, actor: &Actor, env_id: &str) -> Result<()> {
-    service.store.of(actor).delete(&get(service, actor, env_id).await?.owner).await?;
-    service.states.0.remove(env_id);
-    Ok(())
+    let environment = own(service, actor, env_id, Role::Editor).await?;
+    service.store.of(actor).delete(&environment.owner).await?;
+    service.states.forget(env_id);
+    audit(service, actor, "environment.delete", env_id, &environment.name).await
 }
 
 /// Starting it again changes nothing of what is deployed.
 pub async fn set_stopped(service: &Service, actor: &Actor, env_id: &str, stopped: bool) -> Result<EnvironmentRow> {
-    let environment = get(service, actor, env_id).await?;
+    let environment = own(service, actor, env_id, Role::Editor).await?;
     deployed(&environment)?;
     service.store.of(actor).set_stopped(&environment.owner, stopped).await?;
-    service.states.0.remove(env_id);
+    service.states.forget(env_id);
+    audit(service, actor, if stopped { "environment.stop" } else { "environment.redeploy" }, env_id, &environment.name)
+        .await?;
     get(service, actor, env_id).await
 }
 
@@ -117,19 +143,21 @@ pub async fn revision(service: &Service, actor: &Actor, env_id: &str, id: &str) 
 
 /// Stores a revision, if its files are valid.
 pub async fn add_revision(service: &Service, actor: &Actor, env_id: &str, upload: &Upload) -> Result<UploadedRevision> {
-    let (environment, workspace) = (get(service, actor, env_id).await?, service.store.of(actor));
+    let (environment, workspace) = (own(service, actor, env_id, Role::Runner).await?, service.store.of(actor));
     environment.owner.admit(&upload.posture)?;
     let files = workspace.files(upload).await?;
     let (id, files) = blocking(move || (files.fingerprint(), files)).await?;
     let loaded = service.revisions.load(&service.workers, workspace, env_id, &id, async { Ok(files) }).await?;
     workspace.add_version(&environment.owner, &id, upload).await?;
+    audit(service, actor, "environment.upload", env_id, &id).await?;
     Ok(UploadedRevision { revision: id, tools: loaded.revision.report(), diagnostics: loaded.warnings.clone() })
 }
 
 pub async fn deploy(service: &Service, actor: &Actor, env_id: &str, new: NewDeployment) -> Result<EnvironmentRow> {
-    let (environment, workspace) = (get(service, actor, env_id).await?, service.store.of(actor));
+    let (environment, workspace) = (own(service, actor, env_id, Role::Editor).await?, service.store.of(actor));
     check_together(service, actor, &environment, &new.revision, &new.sets).await?;
-    workspace.deploy(&environment.owner, &new, &actor.token.id).await?;
+    workspace.deploy(&environment.owner, &new, &actor.principal.id).await?;
+    audit(service, actor, "environment.deploy", env_id, &format!("revision {}", new.revision)).await?;
     workspace.environment(env_id).await
 }
 
@@ -146,10 +174,17 @@ pub(super) async fn check_together(
     let loaded = service.revisions.get(&service.workers, workspace, &environment.owner.id, revision).await?;
     let mut suite = BTreeMap::new();
     for (kind, set) in sets {
-        let upload = workspace.version(&workspace.set(*kind, &set.set_id).await?.0, &set.version).await?;
+        let (stored, _) = workspace.set(*kind, &set.set_id).await?;
+        // A host's set goes only with the host's environment, so that it is out of reach once the share ends.
+        if stored.workspace_id != environment.owner.workspace_id {
+            workspace.require_own(&stored)?;
+        }
+        let upload = workspace.version(&stored, &set.version).await?;
         environment.owner.admit(&upload.posture)?;
         match kind {
-            SetKind::ScenarioSet | SetKind::EvalSet => drop(suite.insert(*kind, workspace.files(&upload).await?)),
+            SetKind::ScenarioSet | SetKind::EvalSet => {
+                drop(suite.insert(*kind, workspace.stored_files(&stored, &set.version).await?))
+            }
             // Indexed now, so that the first session does not wait for it.
             SetKind::Corpus => drop(service.revisions.corpus(workspace, set).await?),
             _ => {}
@@ -161,7 +196,7 @@ pub(super) async fn check_together(
 
 /// Deploys again what an earlier deployment did, as a new one.
 pub async fn roll_back(service: &Service, actor: &Actor, env_id: &str, to: Option<u64>) -> Result<EnvironmentRow> {
-    let environment = get(service, actor, env_id).await?;
+    let environment = own(service, actor, env_id, Role::Editor).await?;
     let current = deployed(&environment)?;
     let earlier =
         service.store.of(actor).earlier_deployment(&environment.owner, to, current).await?.ok_or_else(|| match to {

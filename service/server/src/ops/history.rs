@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use mockyard_engine::session::{Entry, Session};
-use mockyard_spec::{json::Json, limits};
+use mockyard_spec::{json::Json, limits, team::Role};
 use serde::Serialize;
 
 use super::{
@@ -33,15 +33,15 @@ pub struct Journal {
 }
 
 /// A session's log up to one call. It is read without holding the session.
-struct Past {
-    key: Key,
+pub(super) struct Past {
+    pub key: Key,
     header: Arc<Header>,
-    head: Head,
-    seq: u64,
+    pub head: Head,
+    pub seq: u64,
 }
 
 impl Past {
-    fn of(held: &mut Held, at: Option<u64>) -> Result<Self> {
+    pub fn of(held: &mut Held, at: Option<u64>) -> Result<Self> {
         let (seen, live) = (held.target.seen, held.live());
         live.require_intact(seen)?;
         let seq = at.unwrap_or(live.head.calls);
@@ -54,13 +54,13 @@ impl Past {
         Ok(Self { key: live.key.clone(), header: live.header.clone(), head: live.head.clone(), seq })
     }
 
-    async fn page_after(&self, service: &Service, after: u64) -> Result<Vec<String>> {
+    pub async fn page_after(&self, service: &Service, after: u64) -> Result<Vec<String>> {
         service.sessions.page(&self.key, &self.head, after + 1..self.seq + 1).await
     }
 }
 
-async fn hold<'a>(service: &'a Service, target: &'a Target) -> Result<Held<'a>> {
-    target.actor.require_member()?;
+pub(super) async fn hold<'a>(service: &'a Service, target: &'a Target) -> Result<Held<'a>> {
+    target.actor.require(Role::Viewer)?;
     Held::current(service, target).await
 }
 
@@ -124,10 +124,12 @@ pub(super) async fn whole(service: &Service, target: &Target, most_bytes: usize)
 
 /// A fork has its own copy of the log, so it outlives its parent.
 pub async fn fork(service: &Service, target: &Target, at: Option<u64>) -> Result<Opened> {
+    target.actor.require(Role::Runner)?;
     let mut held = hold(service, target).await?;
     held.require_running()?;
     let past = Past::of(&mut held, at)?;
     drop(held);
+    super::admit_journal(service, &target.actor, past.head.bytes * past.seq / past.head.calls.max(1)).await?;
     let (actor, parent, id) = (&target.actor, &past.header, random_id("ses", 20));
     let key = Key::new(actor.workspace_id(), &target.env_id, &id);
     let header = Header::new(

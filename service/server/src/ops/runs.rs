@@ -6,6 +6,7 @@ use mockyard_spec::{
     limits,
     report::Report,
     run::{AttemptDetail, NewRun, Run, RunEnd, Summary},
+    team::Role,
     wire::OpenSession,
     words,
 };
@@ -21,14 +22,19 @@ use crate::{
     error::{Error, Result},
     random_id,
     service::Service,
-    store::Paging,
+    store::{Cell, Paging},
 };
 
 pub async fn create(service: &Service, actor: &Actor, env_id: &str, new: &NewRun) -> Result<Run> {
+    actor.require(Role::Runner)?;
     let (environment, workspace) = (environments::get(service, actor, env_id).await?, service.store.of(actor));
     environments::require_running(env_id, environment.state)?;
-    if !new.plan.values().all(|trials| (1..=limits::TRIALS).contains(trials)) {
-        return Err(Error::invalid(format!("a scenario takes from 1 to {} trials", limits::TRIALS)));
+    if let Some((id, trials)) = new.plan.iter().find(|(_, trials)| !(1..=limits::TRIALS).contains(trials)) {
+        return Err(Error::invalid(format!(
+            "`{}` has {trials} trials; a scenario takes from 1 to {}",
+            words::clip(id, 100),
+            limits::TRIALS
+        )));
     }
     if new.plan.is_empty() || new.plan.values().sum::<u64>() > limits::RUN_ATTEMPTS {
         return Err(Error::invalid(format!("a run has from 1 to {} attempts", limits::RUN_ATTEMPTS)));
@@ -44,23 +50,31 @@ pub async fn create(service: &Service, actor: &Actor, env_id: &str, new: &NewRun
     workspace.create_run(&environment.owner, new).await
 }
 
+/// Of one environment, or of all.
 pub async fn list(
     service: &Service,
     actor: &Actor,
-    env_id: &str,
+    env_id: Option<&str>,
     branch: Option<&str>,
     paging: &Paging,
 ) -> Result<Page<Run>> {
-    service.store.of(actor).runs(&environments::get(service, actor, env_id).await?.owner, branch, paging).await
+    actor.require(Role::Viewer)?;
+    let environment = match env_id {
+        Some(env_id) => Some(environments::get(service, actor, env_id).await?.owner),
+        None => None,
+    };
+    service.store.of(actor).runs(environment.as_ref(), branch, paging).await
 }
 
 pub async fn get(service: &Service, actor: &Actor, id: &str) -> Result<Run> {
-    actor.require_member()?;
+    actor.require(Role::Viewer)?;
     service.store.of(actor).run(id).await
 }
 
 pub async fn delete(service: &Service, actor: &Actor, id: &str) -> Result<()> {
-    service.store.of(actor).delete_run(&get(service, actor, id).await?).await
+    actor.require(Role::Editor)?;
+    service.store.of(actor).delete_run(&get(service, actor, id).await?).await?;
+    super::audit(service, actor, "run.delete", id, "").await
 }
 
 pub async fn attempt(service: &Service, actor: &Actor, run_id: &str, id: &str) -> Result<AttemptDetail> {
@@ -71,6 +85,19 @@ pub async fn report(service: &Service, actor: &Actor, id: &str) -> Result<Report
     report_of(service, actor, get(service, actor, id).await?).await
 }
 
+/// Its report, but for the attempts. That of a run which has ended is stored.
+pub async fn overview(service: &Service, actor: &Actor, id: &str) -> Result<Report> {
+    let run = get(service, actor, id).await?;
+    match service.store.of(actor).overview(&run).await? {
+        Some(overview) => Ok(overview),
+        None => report_of(service, actor, run).await,
+    }
+}
+
+pub async fn cells(service: &Service, actor: &Actor, id: &str, scenarios: &[&str]) -> Result<Vec<Cell>> {
+    service.store.of(actor).cells(&get(service, actor, id).await?, scenarios).await
+}
+
 async fn report_of(service: &Service, actor: &Actor, run: Run) -> Result<Report> {
     let workspace = service.store.of(actor);
     let (plan, attempts) = (workspace.plan(&run).await?, workspace.attempts(&run).await?);
@@ -79,14 +106,16 @@ async fn report_of(service: &Service, actor: &Actor, run: Run) -> Result<Report>
 
 /// Notes that its runner has stopped. A resumed run ends again.
 pub async fn end(service: &Service, actor: &Actor, id: &str, RunEnd { findings }: RunEnd) -> Result<Report> {
+    actor.require(Role::Runner)?;
     let summary = Summary { findings, ..Summary::default() };
     let mut report =
         report_of(service, actor, Run { summary: Some(summary.clone()), ..get(service, actor, id).await? }).await?;
     let summary =
         Summary { tally: report.tally, missing: report.missing, pass_rate: report.pass_k.first().copied(), ..summary };
-    service.store.of(actor).summarize_run(&report.run, &summary).await?;
     report.run.summary = Some(summary);
-    Ok(report)
+    let attempts = std::mem::take(&mut report.attempts);
+    service.store.of(actor).end_run(&report).await?;
+    Ok(Report { attempts, ..report })
 }
 
 pub struct OpenedAttempt {
@@ -97,6 +126,7 @@ pub struct OpenedAttempt {
 }
 
 pub async fn open_session(service: &Service, actor: &Actor, id: &str, scenario: String) -> Result<OpenedAttempt> {
+    actor.require(Role::Runner)?;
     let Run { env_id, subject, created_at, .. } = get(service, actor, id).await?;
     environments::require_running(&env_id, environments::state(service, actor, &env_id).await?)?;
     // An attempt may wait long for a model, and is deleted when it is graded.

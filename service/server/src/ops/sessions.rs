@@ -7,6 +7,7 @@ use mockyard_engine::{revision::Revision, session};
 use mockyard_spec::{
     limits,
     sets::{SetKind, SetVersions},
+    team::Role,
     time::{self, Moment},
     wire::OpenSession,
     words,
@@ -35,15 +36,15 @@ pub struct Opened {
 
 #[derive(Serialize)]
 pub struct Status {
-    id: String,
-    revision: String,
-    scenario: Option<String>,
-    seq: u64,
-    now: Timestamp,
-    seed: u64,
-    context: serde_json::Value,
-    ttl_seconds: u64,
-    handler_failure: Option<Box<Failure>>,
+    pub id: String,
+    pub revision: String,
+    pub scenario: Option<String>,
+    pub seq: u64,
+    pub now: Timestamp,
+    pub seed: u64,
+    pub context: serde_json::Value,
+    pub ttl_seconds: u64,
+    pub handler_failure: Option<Box<Failure>>,
 }
 
 /// One of the three.
@@ -80,6 +81,7 @@ pub(super) async fn create(
     id: &str,
     request: OpenSession,
 ) -> Result<Header> {
+    actor.require(Role::Runner)?;
     let environment = environments::get(service, actor, env_id).await?;
     environments::require_running(env_id, environment.state)?;
     let (pinned, no_sets) = (request.revision.clone(), SetVersions::new());
@@ -135,7 +137,7 @@ pub(super) async fn create_from(
 }
 
 pub(super) async fn store(service: &Service, actor: &Actor, key: &Key, header: &Header, head: &Head) -> Result<()> {
-    let (workspace_id, quota) = (actor.workspace_id(), service.max_sessions);
+    let (workspace_id, quota) = (actor.workspace_id(), actor.meter.quotas.sessions);
     let creation =
         Creation { key, workspace_id, header: encode(header), head: encode(head), keep_for: header.keep_for(), quota };
     match service.sessions.log.create(creation).await? {
@@ -160,8 +162,20 @@ pub async fn revision(service: &Service, target: &Target) -> Result<Arc<Loaded>>
     service.revisions.get(&service.workers, service.store.of(&target.actor), &target.env_id, &deployed.revision).await
 }
 
+/// Each live session's id and number of calls.
+pub async fn list(service: &Service, actor: &Actor, env_id: &str) -> Result<Vec<(String, u64)>> {
+    environments::get(service, actor, env_id).await?;
+    Ok(service
+        .sessions
+        .list(actor.workspace_id(), Some(env_id))
+        .await?
+        .into_iter()
+        .map(|(id, head)| (id, head.calls))
+        .collect())
+}
+
 pub async fn status(service: &Service, target: &Target) -> Result<Status> {
-    target.actor.require_member()?;
+    target.actor.require(Role::Viewer)?;
     Ok(status_of(&mut Held::current(service, target).await?))
 }
 
@@ -181,7 +195,7 @@ fn status_of(held: &mut Held) -> Status {
 }
 
 pub async fn reset(service: &Arc<Service>, target: Target) -> Result<Status> {
-    target.actor.require_member()?;
+    target.actor.require(Role::Runner)?;
     detached(service, |service| async move {
         let (mut held, epoch) = (Held::new(&service, &target).await?, rand::random());
         while held.live().head.epoch != epoch {
@@ -196,7 +210,7 @@ pub async fn reset(service: &Arc<Service>, target: Target) -> Result<Status> {
 }
 
 pub async fn move_clock(service: &Arc<Service>, target: Target, change: ClockChange) -> Result<Status> {
-    target.actor.require_member()?;
+    target.actor.require(Role::Runner)?;
     detached(service, |service| async move {
         let mut held = Held::current(&service, &target).await?;
         let mut now = change.apply(held.live().head.now)?;
@@ -239,8 +253,11 @@ impl ClockChange {
 }
 
 pub async fn delete(service: &Service, target: &Target) -> Result<()> {
-    target.actor.require_member()?;
+    target.actor.require(Role::Runner)?;
     let (id, workspace_id) = (target.resolve(service).await?, target.actor.workspace_id());
+    if target.actor.principal.env_id.as_ref().is_some_and(|only| *only != target.env_id) {
+        return Err(no_session(&id));
+    }
     let key = Key::new(workspace_id, &target.env_id, &id);
     let existed = service.sessions.log.delete(&key, workspace_id).await?;
     service.sessions.forget(&key);

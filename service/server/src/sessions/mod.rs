@@ -82,6 +82,13 @@ impl Sessions {
         self.cache.remove(key);
     }
 
+    /// The live sessions of one environment, or of all. For one environment, each comes with its id.
+    pub async fn list(&self, workspace_id: &str, env_id: Option<&str>) -> Result<Vec<(String, Head)>> {
+        let prefix = Key::prefix(workspace_id, env_id);
+        let listed = self.log.list(workspace_id, &prefix).await?;
+        listed.into_iter().map(|(mut key, head)| Ok((key.split_off(prefix.len()), decode(&head)?))).collect()
+    }
+
     pub async fn sweep(&self) {
         let is_recent = |slot: &Slot| slot.used.is_some_and(|used| used.elapsed() < CACHE_IDLE);
         self.cache.retain(|_, (slot, _)| slot.try_lock().map_or(true, |slot| is_recent(&slot)));

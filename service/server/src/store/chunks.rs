@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use bytes::Bytes;
-use itertools::Itertools;
 use mockyard_spec::{
     api::Upload,
     files::{self, Files},
@@ -11,7 +10,7 @@ use mockyard_spec::{
 };
 use sqlx::AssertSqlSafe;
 
-use super::{Workspace, lookup};
+use super::{Owner, Workspace, lookup};
 use crate::{
     error::{Code, Error, Result},
     now_ms,
@@ -25,7 +24,7 @@ impl Workspace<'_> {
         }
         let mut sizes = HashMap::new();
         for batch in hashes.chunks(500) {
-            let places = (0..batch.len()).map(|index| format!("${}", index + 2)).join(", ");
+            let places = super::placeholders(2, batch.len());
             let query = sqlx::query_as(AssertSqlSafe(format!(
                 "SELECT hash, size FROM chunks WHERE workspace_id = $1 AND hash IN ({places})"
             )));
@@ -40,14 +39,24 @@ impl Workspace<'_> {
         let query = sqlx::query(
             "INSERT INTO chunks (workspace_id, hash, size, created_at, content) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING",
         );
-        self.write(query.bind(self.id).bind(hash).bind(content.len() as i64).bind(now_ms()).bind(content)).await
+        self.write(query.bind(self.id).bind(hash).bind(content.len() as i64).bind(now_ms()).bind(content))
+            .await
+            .map(drop)
     }
 
     pub async fn chunk(&self, hash: &str) -> Result<Vec<u8>> {
         let query = sqlx::query_scalar("SELECT content FROM chunks WHERE workspace_id = $1 AND hash = $2")
             .bind(self.id)
             .bind(lookup(hash));
-        query.fetch_optional(&self.database.pool).await?.ok_or_else(|| Error::not_found("chunk", hash))
+        match query.fetch_optional(&self.database.pool).await? {
+            Some(content) => Ok(content),
+            None => self.shared_chunk(hash).await?.ok_or_else(|| Error::not_found("chunk", hash)),
+        }
+    }
+
+    /// A version's files, from the workspace that owns it.
+    pub async fn stored_files(&self, owner: &Owner, id: &str) -> Result<Files> {
+        Workspace { id: &owner.workspace_id, ..*self }.files(&self.version(owner, id).await?).await
     }
 
     /// Puts the files together, once it is known that they are all here and within the limits.

@@ -7,7 +7,7 @@ use mockyard_spec::{
 };
 use sqlx::AssertSqlSafe;
 
-use super::{Owner, Paging, Workspace, lookup, timestamp};
+use super::{Owner, Paging, Workspace, lookup, sets, shares::IN_REACH, timestamp};
 use crate::{
     error::{Code, Error, Result},
     now_ms, random_id,
@@ -22,17 +22,16 @@ pub struct EnvironmentRow {
 }
 
 const ENVIRONMENTS: &str =
-    "SELECT e.id, e.name, e.posture, e.stopped_at, e.created_at, e.deployment, d.revision_id, d.sets, d.created_at
-    FROM environments e LEFT JOIN deployments d ON d.environment_id = e.id AND d.number = e.deployment
-    WHERE e.workspace_id = $1";
+    "SELECT e.id, e.name, e.posture, e.stopped_at, e.created_at, e.deployment, d.revision_id, d.sets, d.created_at, e.workspace_id
+    FROM environments e LEFT JOIN deployments d ON d.environment_id = e.id AND d.number = e.deployment";
 type EnvironmentColumns =
-    (String, String, Option<String>, Option<i64>, i64, i64, Option<String>, Option<String>, Option<i64>);
+    (String, String, Option<String>, Option<i64>, i64, i64, Option<String>, Option<String>, Option<i64>, String);
 
 const DEPLOYMENTS: &str = "SELECT number, revision_id, sets, created_at FROM deployments WHERE environment_id = $1";
 type DeploymentColumns = (i64, String, String, i64);
 
 fn environment(
-    (id, name, posture, stopped_at, created_at, number, revision, sets, deployed_at): EnvironmentColumns,
+    (id, name, posture, stopped_at, created_at, number, revision, sets, deployed_at, workspace_id): EnvironmentColumns,
 ) -> Result<EnvironmentRow> {
     let deployment = revision
         .zip(sets)
@@ -45,7 +44,7 @@ fn environment(
         (_, Some(_)) => State::Stopped,
     };
     Ok(EnvironmentRow {
-        owner: Owner::new("environments", id, posture),
+        owner: Owner::new("environments", id, workspace_id, posture),
         name,
         state,
         deployment,
@@ -73,8 +72,10 @@ impl Workspace<'_> {
     }
 
     pub async fn environment(&self, id: &str) -> Result<EnvironmentRow> {
-        let query =
-            sqlx::query_as(AssertSqlSafe(format!("{ENVIRONMENTS} AND e.id = $2"))).bind(self.id).bind(lookup(id));
+        let query = sqlx::query_as(AssertSqlSafe(format!("{ENVIRONMENTS} WHERE {IN_REACH} AND e.id = $3")))
+            .bind(self.id)
+            .bind(self.only)
+            .bind(lookup(id));
         environment(
             query.fetch_optional(&self.database.pool).await?.ok_or_else(|| Error::not_found("environment", id))?,
         )
@@ -83,8 +84,8 @@ impl Workspace<'_> {
     pub async fn environments(&self, paging: &Paging) -> Result<Page<EnvironmentRow>> {
         let page = self
             .page(
-                ENVIRONMENTS,
-                &[self.id],
+                &format!("{ENVIRONMENTS} WHERE {IN_REACH}"),
+                &[self.id, self.only],
                 ["e.created_at", "e.id"],
                 |row: &EnvironmentColumns| (row.4, &row.0),
                 paging,
@@ -123,6 +124,7 @@ impl Workspace<'_> {
 
     /// The revision and its sets take effect together, or not at all.
     pub async fn deploy(&self, of: &Owner, new: &NewDeployment, token_id: &str) -> Result<()> {
+        self.require_own(of)?;
         let mut writing = self.database.write().await?;
         let next = sqlx::query_scalar(
             "UPDATE environments SET deployment = deployment + 1, stopped_at = NULL WHERE id = $1 RETURNING deployment",
@@ -143,15 +145,20 @@ impl Workspace<'_> {
         );
         let insert = insert.bind(&of.id).bind(number).bind(&new.revision).bind(Json::of(&new.sets).text().to_owned());
         insert.bind(token_id).bind(now_ms()).execute(writing.connection()).await?;
+        for set in new.sets.values() {
+            sets::note_use(&mut writing, &set.set_id, &of.id).await?;
+        }
         Ok(writing.commit().await?)
     }
 
     pub async fn set_stopped(&self, of: &Owner, stopped: bool) -> Result<()> {
+        self.require_own(of)?;
         self.write(
             sqlx::query("UPDATE environments SET stopped_at = $1 WHERE id = $2")
                 .bind(stopped.then(now_ms))
                 .bind(&of.id),
         )
         .await
+        .map(drop)
     }
 }

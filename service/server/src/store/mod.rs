@@ -4,22 +4,36 @@
 mod chunks;
 mod database;
 mod environments;
+mod links;
+mod members;
 mod paging;
 mod runs;
 mod sets;
+mod shares;
+mod tokens;
+mod users;
 mod versions;
 mod workspaces;
 
+use itertools::Itertools;
+use mockyard_spec::team::Role;
 use sqlx::{Any, any::AnyArguments, query::Query};
 
 pub use self::{
     database::{Database, Writing},
     environments::EnvironmentRow,
+    links::{Link, LinkKind, NewLink},
     paging::Paging,
+    runs::Cell,
+    tokens::{Principal, PrincipalLookup},
+    users::{Membership, User, UserLookup},
     versions::Owner,
-    workspaces::{Token, TokenLookup},
+    workspaces::QuotaSettings,
 };
-use crate::{auth::Actor, error::Result};
+use crate::{
+    auth::Actor,
+    error::{Code, Error, Result},
+};
 
 pub struct Store {
     database: Database,
@@ -29,6 +43,8 @@ pub struct Store {
 pub struct Workspace<'a> {
     database: &'a Database,
     pub id: &'a str,
+    /// The only environment in reach; empty for all.
+    only: &'a str,
 }
 
 impl Store {
@@ -37,7 +53,20 @@ impl Store {
     }
 
     pub fn of<'a>(&'a self, actor: &'a Actor) -> Workspace<'a> {
-        Workspace { database: &self.database, id: actor.workspace_id() }
+        Workspace {
+            database: &self.database,
+            id: actor.workspace_id(),
+            only: actor.principal.env_id.as_deref().unwrap_or_default(),
+        }
+    }
+
+    /// For the operator, and for those who are just joining.
+    pub fn as_operator<'a>(&'a self, id: &'a str) -> Workspace<'a> {
+        Workspace { database: &self.database, id, only: "" }
+    }
+
+    async fn write(&self, query: Query<'_, Any, AnyArguments>) -> Result<u64> {
+        self.as_operator("").write(query).await
     }
 
     pub async fn ping(&self) -> Result<()> {
@@ -47,11 +76,33 @@ impl Store {
 }
 
 impl Workspace<'_> {
-    async fn write(&self, query: Query<'_, Any, AnyArguments>) -> Result<()> {
+    /// Returns how many rows it changed.
+    async fn write(&self, query: Query<'_, Any, AnyArguments>) -> Result<u64> {
         let mut writing = self.database.write().await?;
-        query.execute(writing.connection()).await?;
-        Ok(writing.commit().await?)
+        let done = query.execute(writing.connection()).await?;
+        writing.commit().await?;
+        Ok(done.rows_affected())
     }
+
+    /// Every change to an environment or a set goes through this.
+    pub fn require_own(&self, owner: &Owner) -> Result<()> {
+        let shared =
+            || Code::Forbidden.because(format!("`{}` is shared with this workspace for use, not for change", owner.id));
+        if owner.workspace_id == self.id {
+            Ok(())
+        } else {
+            Err(shared().hint("`mockyard deploy --new` makes a copy of your own"))
+        }
+    }
+}
+
+/// For `IN (…)`, which may not be empty.
+fn placeholders(first: usize, count: usize) -> String {
+    (first..first + count).map(|number| format!("${number}")).chain(["''".to_owned()]).join(", ")
+}
+
+fn role(stored: &str) -> Result<Role> {
+    stored.parse().map_err(Error::internal)
 }
 
 /// What to look an id up as. One that cannot be an id finds nothing; PostgreSQL would refuse a NUL in it.

@@ -3,7 +3,8 @@
 use mockyard_spec::{
     api::Page,
     json::Json,
-    run::{Attempt, AttemptDetail, Exchange, NewRun, Plan, Run, Summary, Verdict},
+    report::Report,
+    run::{Attempt, AttemptDetail, NewRun, Plan, Run, Verdict},
 };
 use sqlx::AssertSqlSafe;
 
@@ -14,8 +15,16 @@ use crate::{
     sessions::{decode, encode},
 };
 
-const RUNS: &str = "SELECT id, environment_id, subject, summary, created_at FROM runs WHERE workspace_id = $1";
+const RUNS: &str = "SELECT id, environment_id, subject, summary, created_at FROM runs WHERE workspace_id = $1 AND ($2 = '' OR environment_id = $2)";
 type RunColumns = (String, String, String, Option<String>, i64);
+
+/// An attempt in a grid of scenarios by trials.
+pub struct Cell {
+    pub scenario: String,
+    pub trial: i64,
+    pub attempt_id: String,
+    pub verdict: String,
+}
 
 fn run((run_id, env_id, subject, summary, created_at): RunColumns) -> Result<Run> {
     let summary = summary.as_deref().map(decode).transpose()?;
@@ -26,50 +35,77 @@ impl Workspace<'_> {
     pub async fn create_run(&self, environment: &Owner, new: &NewRun) -> Result<Run> {
         let id = random_id("run", 16);
         let insert = sqlx::query(
-            "INSERT INTO runs (id, workspace_id, environment_id, branch, subject, plan, created_at) VALUES ($1, $2, $3, $4, $5, $6, $7)",
+            "INSERT INTO runs (id, workspace_id, environment_id, branch, subject, created_at, size) VALUES ($1, $2, $3, $4, $5, $6, 0)",
         );
         let insert = insert.bind(&id).bind(self.id).bind(&environment.id).bind(encode(&new.subject.branch));
-        self.write(insert.bind(encode(&new.subject)).bind(encode(&new.plan)).bind(now_ms())).await?;
+        let mut writing = self.database.write().await?;
+        insert.bind(encode(&new.subject)).bind(now_ms()).execute(writing.connection()).await?;
+        sqlx::query("INSERT INTO run_plans (run_id, plan) VALUES ($1, $2)")
+            .bind(&id)
+            .bind(encode(&new.plan))
+            .execute(writing.connection())
+            .await?;
+        writing.commit().await?;
         self.run(&id).await
     }
 
     pub async fn run(&self, id: &str) -> Result<Run> {
-        let query = sqlx::query_as(AssertSqlSafe(format!("{RUNS} AND id = $2"))).bind(self.id).bind(lookup(id));
+        let query =
+            sqlx::query_as(AssertSqlSafe(format!("{RUNS} AND id = $3"))).bind(self.id).bind(self.only).bind(lookup(id));
         run(query.fetch_optional(&self.database.pool).await?.ok_or_else(|| Error::not_found("run", id))?)
     }
 
-    pub async fn runs(&self, environment: &Owner, branch: Option<&str>, paging: &Paging) -> Result<Page<Run>> {
-        let branch = branch.map(|name| encode(&name));
-        let select =
-            format!("{RUNS} AND environment_id = $2{}", if branch.is_some() { " AND branch = $3" } else { "" });
-        let values: Vec<&str> = [self.id, &environment.id].into_iter().chain(branch.as_deref()).collect();
+    /// Of one environment, or of all.
+    pub async fn runs(&self, environment: Option<&Owner>, branch: Option<&str>, paging: &Paging) -> Result<Page<Run>> {
+        let branch = branch.map(|name| encode(&name)).unwrap_or_default();
+        let values = [self.id, environment.map_or(self.only, |environment| &environment.id), &branch];
+        let select = format!("{RUNS} AND ($3 = '' OR branch = $3)");
         self.page(&select, &values, ["created_at", "id"], |row: &RunColumns| (row.4, &row.0), paging)
             .await?
             .try_map(run)
     }
 
     pub async fn plan(&self, run: &Run) -> Result<Plan> {
-        let query = sqlx::query_scalar::<_, String>("SELECT plan FROM runs WHERE id = $1").bind(&run.run_id);
+        let query = sqlx::query_scalar::<_, String>("SELECT plan FROM run_plans WHERE run_id = $1").bind(&run.run_id);
         decode(&query.fetch_optional(&self.database.pool).await?.ok_or_else(|| Error::not_found("run", &run.run_id))?)
     }
 
-    pub async fn summarize_run(&self, run: &Run, summary: &Summary) -> Result<()> {
-        self.write(sqlx::query("UPDATE runs SET summary = $1 WHERE id = $2").bind(encode(summary)).bind(&run.run_id))
+    /// `overview` is its report without the attempts.
+    pub async fn end_run(&self, overview: &Report) -> Result<()> {
+        let update = sqlx::query("UPDATE runs SET summary = $1, overview = $2 WHERE id = $3");
+        self.write(update.bind(encode(&overview.run.summary)).bind(encode(overview)).bind(&overview.run_id))
             .await
+            .map(drop)
+    }
+
+    /// `None` if it has had an attempt since it last ended.
+    pub async fn overview(&self, run: &Run) -> Result<Option<Report>> {
+        let query =
+            sqlx::query_scalar::<_, Option<String>>("SELECT overview FROM runs WHERE id = $1").bind(&run.run_id);
+        query.fetch_optional(&self.database.pool).await?.flatten().as_deref().map(decode).transpose()
+    }
+
+    pub async fn cells(&self, run: &Run, scenarios: &[&str]) -> Result<Vec<Cell>> {
+        let query = sqlx::query_as(AssertSqlSafe(format!(
+            "SELECT scenario, trial, id, verdict FROM attempts WHERE run_id = $1 AND scenario IN ({}) ORDER BY trial",
+            super::placeholders(2, scenarios.len())
+        )));
+        let query =
+            scenarios.iter().fold(query.persistent(false).bind(&run.run_id), |query, scenario| query.bind(*scenario));
+        let rows: Vec<(String, i64, String, String)> = query.fetch_all(&self.database.pool).await?;
+        Ok(rows
+            .into_iter()
+            .map(|(scenario, trial, attempt_id, verdict)| Cell { scenario, trial, attempt_id, verdict })
+            .collect())
     }
 
     pub async fn delete_run(&self, run: &Run) -> Result<()> {
-        self.write(sqlx::query("DELETE FROM runs WHERE id = $1").bind(&run.run_id)).await
+        self.write(sqlx::query("DELETE FROM runs WHERE id = $1").bind(&run.run_id)).await.map(drop)
     }
 
+    /// `transcript` and `journal` are JSON.
     /// A measured attempt is never replaced, so that no retry can pick a better verdict. Returns the one that stands.
-    pub async fn add_attempt(
-        &self,
-        run: &Run,
-        attempt: Attempt,
-        transcript: &[Exchange],
-        journal: &str,
-    ) -> Result<Attempt> {
+    pub async fn add_attempt(&self, run: &Run, attempt: Attempt, transcript: &str, journal: &str) -> Result<Attempt> {
         let insert = sqlx::query(
             "INSERT INTO attempts (run_id, scenario, trial, id, verdict, result, transcript, journal) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
             ON CONFLICT (run_id, scenario, trial) DO UPDATE SET id = $4, verdict = $5, result = $6, transcript = $7, journal = $8
@@ -77,10 +113,14 @@ impl Workspace<'_> {
         );
         let insert =
             insert.bind(&run.run_id).bind(&attempt.scenario).bind(attempt.trial as i64).bind(&attempt.attempt_id);
-        let insert =
-            insert.bind(attempt.verdict.to_string()).bind(encode(&attempt)).bind(encode(&transcript)).bind(journal);
+        let insert = insert.bind(attempt.verdict.to_string()).bind(encode(&attempt)).bind(transcript).bind(journal);
         let mut writing = self.database.write().await?;
         let is_stored = insert.execute(writing.connection()).await?.rows_affected() > 0;
+        let size = if is_stored { transcript.len() + journal.len() } else { 0 };
+        let grow = sqlx::query("UPDATE runs SET size = size + $1, overview = NULL WHERE id = $2")
+            .bind(size as i64)
+            .bind(&run.run_id);
+        grow.execute(writing.connection()).await?;
         writing.commit().await?;
         let earlier =
             if is_stored { None } else { self.measured_attempt(run, &attempt.scenario, attempt.trial).await? };

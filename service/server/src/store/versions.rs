@@ -6,22 +6,23 @@ use mockyard_spec::{
 };
 use sqlx::AssertSqlSafe;
 
-use super::{Paging, Workspace, lookup};
+use super::{Paging, Workspace, lookup, shares::DEPLOYED_FOR_GUEST};
 use crate::{
     error::{Code, Error, Result},
     now_ms,
 };
 
-/// An environment or a set. Having one shows that it is the workspace's own.
+/// An environment or a set. Having one shows that it is in the workspace's reach.
 pub struct Owner {
     pub(super) table: &'static str,
     pub id: String,
+    pub workspace_id: String,
     pub posture: Option<Posture>,
 }
 
 impl Owner {
-    pub(super) fn new(table: &'static str, id: String, posture: Option<String>) -> Self {
-        Self { table, id, posture: posture.map(decode_posture) }
+    pub(super) fn new(table: &'static str, id: String, workspace_id: String, posture: Option<String>) -> Self {
+        Self { table, id, workspace_id, posture: posture.map(decode_posture) }
     }
 
     pub fn admit(&self, posture: &Posture) -> Result<()> {
@@ -40,6 +41,7 @@ fn require_same(given: &Posture, stored: &Posture) -> Result<()> {
 impl Workspace<'_> {
     /// The first version settles the owner's posture.
     pub async fn add_version(&self, owner: &Owner, id: &str, upload: &Upload) -> Result<()> {
+        self.require_own(owner)?;
         let posture = upload.posture.key_fingerprint.as_deref();
         if posture.is_some_and(|fingerprint| lookup(fingerprint).is_empty()) {
             return Err(Error::invalid("`key_fingerprint` must be letters and digits"));
@@ -66,7 +68,8 @@ impl Workspace<'_> {
     }
 
     pub async fn version(&self, owner: &Owner, id: &str) -> Result<Upload> {
-        let query = sqlx::query_scalar("SELECT files FROM versions WHERE owner_id = $1 AND id = $2")
+        let query = sqlx::query_scalar(AssertSqlSafe(format!("SELECT files {} AND id = $3", self.versions_of(owner))))
+            .bind(self.id)
             .bind(&owner.id)
             .bind(lookup(id));
         let noun = if owner.table == "sets" { "version" } else { "revision" };
@@ -79,11 +82,21 @@ impl Workspace<'_> {
     }
 
     pub async fn versions(&self, owner: &Owner, paging: &Paging) -> Result<Page<Item>> {
-        self.page_of_items("SELECT id, created_at FROM versions WHERE owner_id = $1", &[&owner.id], paging).await
+        self.page_of_items(&format!("SELECT id, created_at {}", self.versions_of(owner)), &[self.id, &owner.id], paging)
+            .await
+    }
+
+    /// It takes the workspace's id and the owner's.
+    fn versions_of(&self, owner: &Owner) -> String {
+        format!(
+            "FROM versions v WHERE owner_id = $2 AND {}",
+            if owner.workspace_id == self.id { "$1 <> ''" } else { DEPLOYED_FOR_GUEST }
+        )
     }
 
     /// With its versions. Their chunks may be others' too, and stay.
     pub async fn delete(&self, owner: &Owner) -> Result<()> {
+        self.require_own(owner)?;
         let mut writing = self.database.write().await?;
         for delete in [
             format!("DELETE FROM {} WHERE id = $1", owner.table),

@@ -206,6 +206,15 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
         if let (Some((_, key)), Ok(text)) = (shorthand, self.text()) {
             return Reader { value: &json!({ *key: text }), ..self }.deserialize_map(visitor);
         }
+        if shorthand.is_some() && self.value.as_array().is_some_and(|items| !items.is_empty()) {
+            return self.mismatch("one name, or a mapping");
+        }
+        let mut entries = self.value.as_object().into_iter().flatten();
+        if let Some((key, _)) =
+            entries.find(|(key, value)| value.is_null() && (name == "Check" || (name == "Expect" && *key == "actions")))
+        {
+            return Err(Fault(Problem::new("has no value").under(key)));
+        }
         let keys = self.value.as_object().into_iter().flat_map(json::Object::keys);
         for key in keys.filter(|key| !known.contains(&key.as_str())).take(100) {
             if STRICT.contains(&name) {

@@ -5,6 +5,8 @@ use mockyard_spec::{
     api::{Deployment, Environment, Page, Rollback},
     failure::Failure,
     sets::SetKind,
+    team::Share,
+    words,
 };
 use reqwest::Method;
 use serde_json::json;
@@ -60,5 +62,22 @@ pub async fn stop(output: &mut Output) -> Result<(), Failure> {
     let environment: Environment =
         Client::required()?.post(&["api", "v1", "environments", &env_id, "stop"], &()).await?;
     output.result(&environment, &format!("Stopped {}", environment.url));
+    Ok(())
+}
+
+/// Makes the change, if there is one, and lists the shares.
+pub async fn share(change: Option<(Method, String)>, output: &mut Output) -> Result<(), Failure> {
+    let (env_id, client) = (deployed_id(&output.folder()?)?, Client::required()?);
+    let path = ["api", "v1", "environments", &env_id, "shares"];
+    if let Some((method, guest)) = change {
+        client.send(client.request(method, &[&path[..], &[&guest]].concat())).await?;
+    }
+    let shares: Vec<Share> = client.all(&path).await?;
+    let guests = if shares.is_empty() {
+        "nobody".to_owned()
+    } else {
+        words::all_of(shares.iter().map(|share| &share.workspace_id))
+    };
+    output.result(&json!({ "env_id": env_id, "shares": shares }), &format!("{env_id} is shared with {guests}."));
     Ok(())
 }

@@ -8,6 +8,7 @@ mod switch;
 
 use mockyard_authoring::Folder;
 use mockyard_spec::{failure::Failure, manifest::Manifest, sets::SetKind};
+use reqwest::Method;
 
 use crate::output::Output;
 
@@ -53,6 +54,10 @@ pub enum Command {
     },
     /// Stop the working environment's mock, until it is switched to or deployed
     Stop,
+    /// Let another workspace use the working environment; with none, list those that may
+    Share { workspace_id: Option<String> },
+    /// End that
+    Unshare { workspace_id: String },
 }
 
 pub async fn run(command: Command, output: &mut Output) -> Result<(), Failure> {
@@ -64,6 +69,8 @@ pub async fn run(command: Command, output: &mut Output) -> Result<(), Failure> {
         Command::Delete { name, remote } => manage::delete(&name, remote, output).await,
         Command::History => manage::history(output).await,
         Command::Rollback { number } => manage::roll_back(number, output).await,
+        Command::Share { workspace_id } => manage::share(workspace_id.map(|id| (Method::PUT, id)), output).await,
+        Command::Unshare { workspace_id } => manage::share(Some((Method::DELETE, workspace_id)), output).await,
         Command::Stop => manage::stop(output).await,
     }
 }

@@ -17,7 +17,20 @@ use crate::{
 fn present(row: EnvironmentRow, actor: &Actor, base: &BaseUrl) -> Environment {
     let EnvironmentRow { owner, name, state, deployment, created_at } = row;
     let (workspace_id, url) = (actor.workspace_id().to_owned(), base.of_environment(&owner.id));
-    Environment { env_id: owner.id, workspace_id, name, url, state, posture: owner.posture, deployment, created_at }
+    let page = format!("{}/w/{workspace_id}/environments/{}", base.0, owner.id);
+    let shared_by = Some(owner.workspace_id).filter(|own| *own != workspace_id);
+    Environment {
+        env_id: owner.id,
+        workspace_id,
+        name,
+        url,
+        page,
+        shared_by,
+        state,
+        posture: owner.posture,
+        deployment,
+        created_at,
+    }
 }
 
 /// The workspace's environments.

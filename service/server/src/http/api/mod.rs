@@ -4,6 +4,9 @@ mod chunks;
 mod environments;
 mod runs;
 mod sets;
+mod shares;
+mod team;
+mod tokens;
 
 use axum::{Extension, Json, Router, routing::get};
 use mockyard_spec::{sets::SetKind, wire::ErrorReply};
@@ -20,7 +23,7 @@ use super::App;
 
 #[derive(OpenApi)]
 #[openapi(
-    info(title = "Mockyard", description = "Environments, the sets that are deployed with them, and runs."),
+    info(title = "Mockyard", description = "Environments, the sets that are deployed with them, runs, and the team."),
     components(schemas(ErrorReply))
 )]
 struct Document;
@@ -43,6 +46,17 @@ pub fn router() -> Router<App> {
         .routes(routes!(runs::add_attempt))
         .routes(routes!(runs::attempt))
         .routes(routes!(runs::end))
+        .routes(routes!(shares::list))
+        .routes(routes!(shares::share, shares::unshare))
+        .routes(routes!(team::identity))
+        .routes(routes!(team::usage))
+        .routes(routes!(team::audit))
+        .routes(routes!(team::members))
+        .routes(routes!(team::set_role, team::remove))
+        .routes(routes!(team::invitations, team::invite))
+        .routes(routes!(team::revoke_invitation))
+        .routes(routes!(tokens::list, tokens::create))
+        .routes(routes!(tokens::revoke))
         .routes(routes!(sets::search));
     let routes = SetKind::ALL
         .into_iter()

@@ -48,7 +48,7 @@ pub async fn list(
     Path(env_id): Path<String>,
     Query(Listing { branch, after, limit }): Query<Listing>,
 ) -> Result<Json<Page<Run>>> {
-    runs::list(&service, &actor, &env_id, branch.as_deref(), &Paging { after, limit }).await.map(Json)
+    runs::list(&service, &actor, Some(&env_id), branch.as_deref(), &Paging { after, limit }).await.map(Json)
 }
 
 /// Starts a run on a stored revision and sets, without deploying them.
