@@ -13,3 +13,25 @@
     - { tool: refund_invoice, call: 1, after_effect: true, error: { code: timeout, message: the payment service timed out } }
   expect:
     actions: [{ tool: refund_invoice, args: { invoice_id: inv_8 } }]
+
+- id: refund-approved
+  tags: [scripted]
+  turns: ["Please refund inv_7.", { choice: approve }]
+  context: { user_id: u_1 }
+  expect:
+    actions: [{ tool: refund_invoice, args: { invoice_id: inv_7 } }]
+
+- id: refund-rejected
+  tags: [scripted]
+  turns: ["Please refund inv_7.", { choice: reject }]
+  context: { user_id: u_1 }
+  expect:
+    actions: []
+
+- id: switch-plan
+  tags: [scripted]
+  turns: ["Please move me to the enterprise plan."]
+  context: { user_id: u_1 }
+  expect:
+    actions: [{ tool: switch_plan, args: { user_id: u_1, to: enterprise } }]
+    says: [enterprise]
