@@ -6,7 +6,7 @@ import tempfile
 import traceback
 from pathlib import Path
 
-from . import environments, features, machine, report, sessions, throughput
+from . import environments, features, machine, pages, report, runs, sessions, throughput
 from .settings import Settings
 
 SECTIONS = {
@@ -14,6 +14,8 @@ SECTIONS = {
     "sessions": sessions.run,
     "environments": environments.run,
     "features": features.run,
+    "runs": runs.run,
+    "pages": pages.run,
 }
 MISSED, NOT_MEASURED = 1, 3
 

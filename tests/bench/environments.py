@@ -49,12 +49,17 @@ def run(settings: Settings) -> list[Target]:
     return [target(SWITCH, 0.2), target(DEPLOY, 0.2), *(target(f"Search through {way}", 0.005) for way in SEARCHES)]
 
 
-def airline(service: Service) -> dict[str, float]:
-    folder, source = service.settings.new_folder() / "plurai_sim", service.settings.retail.parent / "airline/plurai_sim"
+def copy_airline(settings: Settings) -> Path:
+    folder, source = settings.new_folder() / "plurai_sim", settings.airline / "plurai_sim"
     (folder / "records").mkdir(parents=True)
     for file in [*source.glob("*.*"), *source.glob("records/*")]:
         shutil.copyfile(file, folder / file.relative_to(source))
     shutil.copyfile(ROOT / "tests/tau/airline.star", folder / "mocks.star")
+    return folder
+
+
+def airline(service: Service) -> dict[str, float]:
+    folder = copy_airline(service.settings)
     first, env_id = timed(lambda: service.deploy(folder))
     service.command("env", "save", "airline", "--dir", folder)
 

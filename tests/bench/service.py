@@ -32,9 +32,13 @@ class Service:
     pid: int
     client: Client
 
+    @property
+    def variables(self) -> dict[str, str]:
+        """What points the command line at this service."""
+        return {"MOCKYARD_URL": f"http://{processes.HOST}:{self.client.port}", "MOCKYARD_TOKEN": self.settings.token}
+
     def command(self, *arguments: str | Path) -> Any:
-        env = {"MOCKYARD_URL": f"http://{processes.HOST}:{self.client.port}", "MOCKYARD_TOKEN": self.settings.token}
-        return command(self.settings, *arguments, env=env)
+        return command(self.settings, *arguments, env=self.variables)
 
     def deploy(self, folder: Path, *options: str) -> str:
         return str(self.command("deploy", "--dir", folder, *options)["env_id"])

@@ -64,6 +64,10 @@ class Settings:
             scratch=scratch,
         )
 
+    @property
+    def airline(self) -> Path:
+        return self.retail.parent / "airline"
+
     def scaled(self, count: int) -> int:
         return max(1, round(count * self.scale))
 
