@@ -6,6 +6,10 @@ import { after, before, describe } from "node:test";
 import { chromium } from "playwright-core";
 
 export const PASSWORD = "a long enough password";
+// Chromium otherwise renders its own toolbar as pages, for each context, which nearly doubles the cost of one.
+// The switch replaces Playwright's own list, from which the last two come.
+const UNUSED = "WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,WebUIReloadButton,RenderDocument,PaintHolding";
+const SWITCHES = ["--disable-gpu", "--disable-quic", `--disable-features=${UNUSED}`];
 let browser;
 
 /** A `describe` whose tests share one Chromium. */
@@ -15,7 +19,7 @@ export function inChromium(name, tests) {
       const candidates = process.env.PATH.split(delimiter).map((directory) => join(directory, "chromium"));
       const executablePath = candidates.find(existsSync);
       assert.ok(executablePath, "chromium is not on PATH");
-      browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+      browser = await chromium.launch({ executablePath, args: SWITCHES });
     });
     after(() => browser?.close());
     tests();
