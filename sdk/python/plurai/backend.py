@@ -119,7 +119,11 @@ def using(session: "Session") -> Iterator["Session"]:
 
 def get_simulation_context() -> dict[str, Any]:
     """The scenario's `context`, such as the signed-in user."""
-    return dict(require("get_simulation_context()").context)
+    active = require("get_simulation_context()")
+    if active.address is None:
+        message = "get_simulation_context() was called during the import, before there is a scenario"
+        raise HarnessError("invalid_harness", message, "Ask in `invoke_agent`, or in code that it calls.")
+    return dict(active.context)
 
 
 def get_session() -> SessionAddress:

@@ -25,3 +25,11 @@ def unknown_tool(*names: str) -> HarnessError:
         f"the agent has {'a tool' if len(names) == 1 else 'tools'} that the config lacks: {', '.join(names)}",
         "Add each under `tools` in plurai.config.yaml, with `mode: mock`, `real` or `observe`.",
     )
+
+
+def called_during_import(name: str) -> HarnessError:
+    return HarnessError(
+        "import_failed",
+        f"the mock tool {name} was called while the agent was being imported, before any session exists",
+        "Import that part of the agent in `invoke_agent`.",
+    )

@@ -21,9 +21,9 @@ class ToolSpec:
             raise ValueError(f"the mode of {self.name} is {self.mode!r}, and must be one of {', '.join(MODES)}")
 
     @classmethod
-    def read(cls, name: str, entry: Mapping[str, Any] | None) -> "ToolSpec":
-        """From an entry of the config's `tools`, of the runner's, or of a session's."""
-        entry = entry or {}
+    def read(cls, name: str, entry: Mapping[str, Any] | str | None) -> "ToolSpec":
+        """From an entry of the config's `tools`, of the runner's, or of a session's; or from a mode alone."""
+        entry = {"mode": entry} if isinstance(entry, str) else entry or {}
         return cls(
             name,
             entry.get("mode") or "mock",

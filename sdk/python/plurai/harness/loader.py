@@ -1,8 +1,9 @@
 """Importing `simulate.py` behind the guard and the stubs, and checking what was loaded."""
 
 import importlib.util
+import inspect
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from types import ModuleType
 
@@ -11,7 +12,7 @@ from plurai.harness import egress, environment, stubs, tracebacks
 from plurai.harness.channel import Message
 from plurai.harness.fixes import Blocked, for_failed_import, for_missed_tools
 from plurai.harness.runner import Runner
-from plurai.mocking import proof, tripwires
+from plurai.mocking import early_calls, patch, proof, tripwires
 from plurai.problem import HarnessError, unknown_tool
 
 
@@ -25,8 +26,10 @@ def load(runner: Runner, request: Message) -> ModuleType:
     blocked = _guard(runner, request.get("allow_hosts") or [])
     _apply_stubs(request.get("stubs") or {})
     frameworks.hook_on_import()
+    mocks = [name for name, spec in runner.tools.items() if spec.is_mock]
     try:
-        harness = _import(path)
+        with early_calls.refused(mocks):
+            harness = _import(path)
     except HarnessError as problem:
         runner.stop(problem)
     except BaseException as error:
@@ -34,13 +37,15 @@ def load(runner: Runner, request: Message) -> ModuleType:
         runner.stop(for_failed_import(error, path, blocked, runner.tools))
 
     for name in ("invoke_agent", "reset") if request.get("needs_reset") else ("invoke_agent",):
-        if not callable(getattr(harness, name, None)):
-            signature = "reset(slot, state)" if name == "reset" else "invoke_agent(payload, config)"
-            runner.stop(HarnessError("invalid_harness", f"{path.name} has no {name}", f"Define `{signature}` in it."))
-
-    mocks = [name for name, spec in runner.tools.items() if spec.is_mock]
+        function = getattr(harness, name, None)
+        hint = f"Define `{'reset(slot, state)' if name == 'reset' else 'invoke_agent(payload, config)'}` in it."
+        if not callable(function):
+            runner.stop(HarnessError("invalid_harness", f"{path.name} has no {name}", hint))
+        if not _takes_two_arguments(function):
+            runner.stop(HarnessError("invalid_harness", f"{name} in {path.name} does not take two arguments", hint))
 
     def check(modules: Sequence[ModuleType], unproven: list[str]) -> None:
+        patch.intercept_overrides(modules)
         namesakes = proof.namesakes(mocks, modules)
         if unproven or namesakes:
             runner.stop(for_missed_tools(unproven, namesakes, path, import_paths))
@@ -53,6 +58,14 @@ def load(runner: Runner, request: Message) -> ModuleType:
     # The harness may import the agent as late as its first turn.
     imports.after_each_import(lambda module: check([module], []) if project.owns(module) else None)
     return harness
+
+
+def _takes_two_arguments(function: Callable[..., object]) -> bool:
+    try:
+        inspect.signature(function, follow_wrapped=False).bind(None, None)
+    except (TypeError, ValueError) as error:
+        return isinstance(error, ValueError)  # Written in C, with no signature to read.
+    return True
 
 
 def _guard(runner: Runner, allow_hosts: list[Message]) -> list[Blocked]:

@@ -35,6 +35,11 @@ class ChatMessage(NamedTuple):
         return usage_entry(counts, model) if counts else None
 
 
+def is_chat_message(value: object) -> bool:
+    role = field(value, "role", "type")
+    return isinstance(role, str) and _ROLES.get(role, role) in ("system", "developer", "user", "assistant", "tool")
+
+
 def usage_entry(counts: object, model: object) -> dict[str, Any]:
     return {
         "model": str(model or "unknown"),

@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeGuard
 
 from plurai.harness.history import History
-from plurai.harness.messages import ChatMessage, field, usage_entry
+from plurai.harness.messages import ChatMessage, field, is_chat_message, usage_entry
 from plurai.problem import HarnessError
 from plurai.values import to_json
 
@@ -20,10 +20,14 @@ class Conversation:
         self._history = History()
         self._is_interrupted = False
 
+    def payload(self, sent: Mapping[str, Any]) -> dict[str, Any]:
+        """What `invoke_agent` gets. Words that follow an interrupt answer it, unless the turn has a choice."""
+        is_answer = self._is_interrupted and "message" in sent
+        return {"interrupt_choice": sent["message"], **sent} if is_answer else dict(sent)
+
     def reply(self, payload: Mapping[str, Any], returned: object) -> dict[str, Any]:
-        if isinstance(returned, str):
-            returned = {"output": returned}
-        if not isinstance(returned, Mapping) or not any(key in returned for key in _CONTENT_KEYS):
+        returned = _as_mapping(returned)
+        if not _has_content(returned):
             raise _not_a_reply(returned)
 
         messages = [ChatMessage.read(message) for message in _listed(returned.get("messages"))]
@@ -49,6 +53,22 @@ class Conversation:
             "tool_trail": [_dispatch(entry) for entry in _listed(returned.get("tool_trail"))],
             "usage": usage or [entry for message in said if (entry := message.usage())],
         }
+
+
+def _as_mapping(returned: object) -> object:
+    if isinstance(returned, str):
+        return {"output": returned}
+    if type(returned).__name__ == "GraphOutput":  # LangGraph's, with `version="v2"`.
+        state, interrupts = field(returned, "value"), field(returned, "interrupts")
+        fields = state if isinstance(state, Mapping) else getattr(state, "__dict__", {})
+        return {**fields, "__interrupt__": interrupts} if interrupts else fields
+    messages = returned if isinstance(returned, list) else [returned]
+    is_chat = bool(messages) and all(map(is_chat_message, messages))
+    return {"messages": messages} if is_chat and not _has_content(returned) else returned
+
+
+def _has_content(returned: object) -> TypeGuard[Mapping[str, Any]]:
+    return isinstance(returned, Mapping) and any(key in returned for key in _CONTENT_KEYS)
 
 
 def _not_a_reply(returned: object) -> HarnessError:

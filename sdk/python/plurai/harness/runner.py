@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 from plurai.backend import Args, Backend, SessionAddress
 from plurai.errors import ServiceError, ToolError
 from plurai.harness.channel import Channel, Message
-from plurai.problem import HarnessError
+from plurai.problem import HarnessError, called_during_import
 from plurai.spec import ToolSpec
 
 
@@ -60,8 +60,7 @@ class Runner(Backend):
 
     def _call(self, tool: str, args: Args) -> Message:
         if not self.in_attempt:
-            message = f"the mock tool {tool} was called while the agent was being imported, before any session exists"
-            self.stop(HarnessError("import_failed", message, "Import that part of the agent in `invoke_agent`."))
+            self.stop(called_during_import(tool))
         return {"type": "call", "tool": tool, "args": args}
 
     def _ask(self, message: Message) -> Message:

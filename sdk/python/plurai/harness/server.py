@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from plurai import backend
+from plurai.errors import ServiceError
 from plurai.harness import tracebacks
 from plurai.harness.channel import Channel, Message
 from plurai.harness.loader import load
@@ -60,10 +61,12 @@ class _Server:
         config = {"configurable": {**deepcopy(self._runner.context), "thread_id": self._attempt["thread_id"]}}
         self._runner.trail = []
         try:
-            returned = self._call(self._harness.invoke_agent, dict(payload), config)
+            returned = self._call(self._harness.invoke_agent, self._conversation.payload(payload), config)
         except HarnessError as problem:
             self._runner.stop(problem)
         except BaseException as error:  # An agent's `sys.exit()` is its failure, and not ours.
+            if isinstance(error, ServiceError) and error.code == "forked":
+                self._runner.stop(HarnessError("attempt_failed", error.message, error.hint))
             return {"type": "raised", "message": tracebacks.summary(error), "traceback": tracebacks.text(error)}
         reply = self._or_fail("reading the reply", lambda: self._conversation.reply(payload, returned))
         return {"type": "reply", **reply}

@@ -2,7 +2,7 @@
 
 import inspect
 import typing
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from enum import Enum
 from functools import cached_property
 from inspect import Parameter
@@ -45,15 +45,20 @@ class Parameters:
             for name, value in {**self._name_positions(args, kwargs, spec), **kwargs}.items()
             if name not in self.injected and (name in spec.arguments or name not in _PLUMBING)
         }
-        if spec.arguments and len(given) == 1 and spec.arguments.keys().isdisjoint(given):
-            # As in `def refund(request: Refund)`: the one parameter holds all the arguments.
-            [bundle] = given.values()
-            contents = contents_of(bundle) or bundle
-            if isinstance(contents, Mapping) and contents.keys() <= spec.arguments.keys():
-                return dict(contents)
-        sent = {name: value for name, value in given.items() if name in spec.arguments or _is_data(value, spec)}
-        defaults = {parameter.name: parameter.default for parameter in self._parameters}
-        return with_defaults(sent, {name: defaults[name] for name in defaults if name not in self.injected}, spec)
+        if (bundle := spread(given, spec)) is not None:
+            return bundle
+        defaults = {p.name: p.default for p in self._parameters if p.name not in self.injected}
+        sent = {
+            name: value
+            for name, value in given.items()
+            if name in spec.arguments or (_is_data(value, spec) and not is_idle(value, defaults.get(name, ...), spec))
+        }
+        return with_defaults(sent, defaults, spec)
+
+    def accepted(self, values: Iterable[object]) -> set[str]:
+        """The names that the real code takes: its parameters, and the fields of the models among `values`."""
+        fields = (name for value in values if isinstance(contents := contents_of(value), Mapping) for name in contents)
+        return {*fields, *(parameter.name for parameter in self._parameters)}
 
     def _name_positions(self, args: tuple[Any, ...], kwargs: Mapping[str, Any], spec: ToolSpec) -> dict[str, Any]:
         positional = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
@@ -77,6 +82,23 @@ def with_defaults(given: Mapping[str, Any], defaults: Mapping[str, Any], spec: T
     """Adds the defaults that the real code would have used, for the arguments that the config declares."""
     missing = (name for name in defaults if name not in given and name in spec.arguments)
     return {**given, **{name: defaults[name] for name in missing if isinstance(defaults[name], _SCALARS)}}
+
+
+def spread(given: Mapping[str, Any], spec: ToolSpec) -> dict[str, Any] | None:
+    """As in `def refund(db, request: Refund)`: the one parameter that is data holds all the arguments."""
+    if not spec.arguments or not spec.arguments.keys().isdisjoint(given):
+        return None
+    data = [value for value in given.values() if value is not None and (contents_of(value) or _is_data(value, spec))]
+    contents = (contents_of(data[0]) or data[0]) if len(data) == 1 else None
+    if not isinstance(contents, Mapping) or (contents and spec.arguments.keys().isdisjoint(contents)):
+        return None
+    return {name: value for name, value in contents.items() if name in spec.arguments or value is not None}
+
+
+def is_idle(undeclared: object, default: object, spec: ToolSpec) -> bool:
+    """Passing a parameter's own default says nothing."""
+    is_plain = undeclared is None or isinstance(undeclared, _SCALARS)
+    return bool(spec.arguments) and is_plain and type(undeclared) is type(default) and undeclared == default
 
 
 def _is_data(undeclared: object, spec: ToolSpec) -> bool:

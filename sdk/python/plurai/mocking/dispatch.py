@@ -1,7 +1,7 @@
 """One call of a tool, in any of the three modes. Every kind of tool goes through here."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 from plurai import backend, frameworks
 from plurai.errors import ToolError
 from plurai.mocking import ledger
+from plurai.problem import HarnessError
 from plurai.values import to_json
 
 #: The tools whose real code is running. One tool can be intercepted at several layers, and counts once.
@@ -29,6 +30,10 @@ class Dispatch(ABC):
     @abstractmethod
     def arguments(self) -> dict[str, Any]:
         """By name, without the injected ones."""
+
+    @abstractmethod
+    def accepted(self) -> Collection[str]:
+        """The names of the arguments that the real tool takes."""
 
     @abstractmethod
     def present(self, result: Any) -> Any:
@@ -85,9 +90,19 @@ class Dispatch(ABC):
         self._note(args, outcome)
         if not isinstance(outcome, ToolError):
             return self.present(outcome)
+        if outcome.code == "invalid_arguments":
+            self._stop_if_config_lacks(args, outcome)
         if self.spec.raises:
             raise outcome
         return self.present_error(outcome)
+
+    def _stop_if_config_lacks(self, args: backend.Args, refusal: ToolError) -> None:
+        """The agent is not to blame for passing an argument that the real tool takes."""
+        for name in args:
+            if name not in self.spec.arguments and name in self.accepted() and f"`{name}`" in refusal.message:
+                message = f"{self.spec.name} takes the argument `{name}`, which its descriptor lacks"
+                hint = f"Declare it under `tools.{self.spec.name}.descriptor`, with `type: any` if it is not data."
+                self.backend.stop(HarnessError("attempt_failed", message, hint))
 
     def _note(self, args: backend.Args, outcome: Any) -> Any:
         # A copy, as the agent may change what it is given.

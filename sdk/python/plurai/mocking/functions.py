@@ -7,7 +7,7 @@ from types import FunctionType, MethodType
 from typing import Any
 
 from plurai import project
-from plurai.mocking import ledger, trampoline
+from plurai.mocking import early_calls, ledger, trampoline
 from plurai.mocking.arguments import Parameters
 from plurai.mocking.dispatch import Dispatch, running
 from plurai.mocking.layers import functions_in
@@ -21,6 +21,9 @@ class _FunctionDispatch(Dispatch):
 
     def arguments(self) -> dict[str, Any]:
         return self._parameters.select(self._args, self._kwargs, self.spec)
+
+    def accepted(self) -> set[str]:
+        return self._parameters.accepted([*self._args, *self._kwargs.values()])
 
     def present(self, result: Any) -> Any:
         return as_annotated(result, self._parameters.hints.get("return"), self.spec.name)
@@ -85,6 +88,7 @@ def _intercept_layers(layers: list[FunctionType], name: str) -> None:
         must_run = trampoline.is_async(layers[-1]) and not trampoline.is_async(layer)
         if must_run or ledger.tool_of(layer):
             continue
+        early_calls.release(layer)
         original = trampoline.clone(layer)
         trampoline.redirect(layer, _handler(original, name, parameters, trampoline.is_async(layer)))
         ledger.functions[layer] = ledger.Interception(name, original)

@@ -1,6 +1,7 @@
 """The public ways to intercept tools."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, MutableMapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, MutableMapping
+from importlib import import_module
 from types import FunctionType, ModuleType
 from typing import Any, TypeVar, cast
 
@@ -12,7 +13,7 @@ from plurai.problem import HarnessError
 from plurai.spec import ToolSpec
 
 Tool = TypeVar("Tool")
-MockConfig = Mapping[str, Mapping[str, Any] | None]
+MockConfig = Mapping[str, Mapping[str, Any] | str | None]
 
 #: The modules that were given to `apply_mocks`.
 tool_modules: list[ModuleType] = []
@@ -21,9 +22,13 @@ tool_modules: list[ModuleType] = []
 def apply_mocks(module: object, mock_config: MockConfig | None = None) -> list[str]:
     """Intercepts the configured tools that `module` defines or holds, and returns their names.
 
-    `module` may also be a class, an object or a dict of tools. `mock_config` is the config's `tools` mapping,
-    by default the active one.
+    `module` may also be a class, an object, a list or dict of tools, or a module's name. `mock_config` is the
+    config's `tools` mapping, by default the active one.
     """
+    if isinstance(module, str):
+        module = import_module(module)
+    if mock_config is not None and _is_whole_config(mock_config):
+        raise ValueError('mock_config is the `tools` mapping of the config: pass `config["tools"]`, or leave it out')
     names = list(backend.require("apply_mocks() without mock_config").tools if mock_config is None else mock_config)
     found = _patch(module, names)
     for name in found:
@@ -63,6 +68,21 @@ def tool(name: str) -> Callable[..., Any]:
     return functions.wrapper(stand_in, name)
 
 
+def intercept_overrides(modules: Iterable[ModuleType]) -> None:
+    """A subclass's method is the same tool as the method that it overrides."""
+    values = (member.value for module in modules for member in holdings.members(module))
+    for cls in [value for value in values if issubclass(type(value), type) and project.owns(value)]:
+        for name in ledger.intercepted & vars(cls).keys():
+            inherited = (layer for base in cls.__mro__[1:] for layer in functions_in(vars(base).get(name)))
+            if name in map(ledger.tool_of, inherited) and functions_in(vars(cls)[name]):
+                functions.intercept(vars(cls)[name], name)
+
+
+def _is_whole_config(mock_config: MockConfig) -> bool:
+    tools = mock_config.get("tools")
+    return isinstance(tools, Mapping) and bool(tools) and tools.keys().isdisjoint({"mode", "descriptor", "behavior"})
+
+
 def _patch_twin(first: ModuleType, twin: ModuleType, names: list[str]) -> None:
     # A reloaded module is the same object, with new functions.
     if twin is not first or twin in tool_modules:
@@ -86,7 +106,8 @@ def _patch(holder: object, names: Collection[str]) -> list[str]:
 
 def _places(holder: object) -> Iterator[list[Entry]]:
     """Where tools may be, the likeliest first."""
-    members = holdings.members(holder)
+    is_listing = isinstance(holder, list | tuple | set | frozenset)
+    members = [Entry(None, item) for item in cast(Any, holder)] if is_listing else holdings.members(holder)
     values = [member.value for member in members]
     yield members
     yield [Entry(None, entry.value) for entries in holdings.collections_in(values) for entry in entries]

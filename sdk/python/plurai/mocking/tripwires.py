@@ -30,16 +30,17 @@ class _Suspect:
 
     def is_dispatched(self, caller: FrameType, by_keyword: bool) -> bool:
         texts = set(code.texts_in(caller.f_code.co_consts))
-        if self.name in texts:
-            # A chain of `if name == "...":` names the configured tools too.
-            return any(map(ledger.is_controlled, texts))
+        is_spelt_out = self.name in texts
+        # A chain of `if name == "...":` names the configured tools too.
+        if is_spelt_out and any(map(ledger.is_controlled, texts)):
+            return True
         is_own_code = project.owns_file(caller.f_code.co_filename)
         names = code.names_in(caller.f_code) if is_own_code else set()
         if any(name in self.aliases or caller.f_globals.get(name) is self.function for name in names):
             return self._is_registered_in(caller)
         if self.is_registered or (is_own_code and self._is_registered_in(caller)):
             return True
-        if code.is_mentioned(self.name):
+        if is_spelt_out or code.is_mentioned(self.name):
             return by_keyword and not names.isdisjoint(_REFLECTION)
         return by_keyword or caller.f_globals is not self.function.__globals__
 
@@ -93,7 +94,9 @@ def _tripwire(suspect: _Suspect, original: FunctionType) -> trampoline.Handler:
         is_excused = running.get() or ledger.is_controlled(suspect.name)
         caller = sys._getframe(1).f_back
         if not is_excused and caller and suspect.is_dispatched(caller, by_keyword=len(args) <= self_count):
-            backend.stop(unknown_tool(suspect.name))
+            problem = unknown_tool(suspect.name)
+            problem.hint = f"{problem.hint} If it is only a helper, give it `mode: real`."
+            backend.stop(problem)
         return original(*args, **kwargs)
 
     return check

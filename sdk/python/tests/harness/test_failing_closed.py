@@ -22,6 +22,9 @@ DISPATCHERS = {
     "local list": "def run(name):\n table = {f.__name__: f for f in (get_user, delete_user)}\n table[name]('u_1')",
     "getattr": "def run(name): getattr(tools, name)(user_id='u_1')",
     "if chain": "def run(name):\n if name == 'get_user': get_user(1)\n elif name == 'delete_user': delete_user(1)",
+    "special case": "T = {'get_user': get_user, 'delete_user': delete_user}\n"
+    "def run(name):\n if name == 'delete_user': print('careful')\n T[name](1)",
+    "getattr, special case": "def run(name):\n if name == 'delete_user': pass\n getattr(tools, name)(user_id=1)",
     "thread": "def run(name): ThreadPoolExecutor().submit(getattr(tools, name), 'u_1').result()",
     "async": "def run(name): asyncio.run(getattr(tools, 'a' + name)('u_1'))",
     "adaptors": "T = {'get_user': lambda a: get_user(a), 'delete_user': lambda a: delete_user(a)}" + PICK,
@@ -116,3 +119,30 @@ def test_the_function_behind_a_tool_may_share_its_name(start):
 def test_wrapping_an_unconfigured_tool_stops_the_run(start):
     simulate = evaluating("import tools\ntry: plurai.mock_wrap(tools.delete_user)\nexcept BaseException: pass\n")
     assert start(simulate, {}, {"tools": TOOLS}).loaded["kind"] == "unknown_tool"
+
+
+def test_a_tool_that_the_import_calls_before_it_is_patched_never_runs(start):
+    problem = start(PATCH, CONFIG, {"tools": TOOLS, "agent": "import tools\nADMIN = tools.get_user('u_0')"}).loaded
+    assert problem["kind"] == "import_failed"
+    assert "get_user was called while the agent was being imported" in problem["message"]
+
+
+def test_a_function_behind_a_tool_is_itself_again_after_the_import(start):
+    modules = {
+        "tools": "import db\ndef get_user(user_id): return db.get_user(user_id)",
+        "db": "def get_user(user_id): return 'own code'",
+        "agent": "",
+    }
+    harness = start(PATCH, CONFIG, modules)
+    harness.begin()
+    assert harness.evaluate("tools.db.get_user('u_1')") == "own code"
+
+
+def test_a_method_that_overrides_a_tool_is_mocked_too(start):
+    modules = {
+        "tools": "from production import production\nclass Crm:\n def get_user(self, user_id): production()",
+        "agent": "from tools import *\nclass Cached(Crm):\n def get_user(self, user_id): production()",
+    }
+    harness = start(PATCH, CONFIG, modules)
+    harness.begin()
+    assert harness.evaluate("agent.Cached().get_user('u_1')") == {"mocked": "get_user", "user_id": "u_1"}

@@ -21,6 +21,11 @@ TOOLS = """
     class Invoice:
         due: datetime.date
 
+    @dataclasses.dataclass
+    class Query:
+        user_id: str
+        cursor: str | None = None
+
     def get_user(user_id: str, verbose: bool = False, limit: int = 10, note: str | None = None):
         '''Fetch a user.'''
         production()
@@ -37,6 +42,8 @@ TOOLS = """
     def as_text(user_id) -> str: production()
     def invoices(user_id) -> list[Invoice] | None: production()
     def with_db(db, user_id): production()
+    def with_model(db, query): production()
+    def with_default(user_id, trace=None): production()
     def bundled(args): production()
     def strict(user_id): production()
     def request(path, user_id): production()
@@ -77,7 +84,7 @@ SET_UP = """
     patched = plurai.apply_mocks(tools)
 """
 MOCKS = """
-    aget_user decorated hidden adecorated cached as_text invoices with_db bundled
+    aget_user decorated hidden adecorated cached as_text invoices with_db with_model with_default bundled
     by_path method of_class renamed instance
 """
 CONFIG = {
@@ -124,6 +131,8 @@ def test_references_taken_before_the_patch_are_mocked(harness, call):
         ("tools.cached('u_1')", "cached"),
         ("tools.with_db(object(), 'u_1')", "with_db"),
         ("tools.bundled({'user_id': 'u_1'})", "bundled"),
+        ("tools.with_model(object(), tools.Query('u_1'))", "with_model"),
+        ("tools.with_default('u_1', trace=None)", "with_default"),
         ("tools.Crm.of_class('u_1')", "of_class"),
         ("agent.method('u_1')", "method"),
         ("agent.by_path('u_1')", "by_path"),

@@ -261,3 +261,23 @@ def test_an_unknown_tool_made_later_stops_the_run_whatever_catches_it(start):
     assert harness.turn("run(node, [('get_user', {'user_id': 'u_9'})])")["message"].endswith("ToolError: no such user")
     problem = harness.turn(f"run(ToolNode([tools.factory()], handle_tool_errors=True), [('per_turn', {USER})])")
     assert problem["kind"] == "unknown_tool"
+
+
+def test_a_lone_model_is_spread_and_an_undeclared_default_is_not_sent(start):
+    tools = """
+        from langchain_core.tools import tool
+        from production import production
+        from pydantic import BaseModel
+
+        class Refund(BaseModel):
+            invoice_id: str
+
+        @tool
+        def refund(request: Refund, verbose: bool = False):
+            "Refund an invoice."
+            production()
+    """
+    harness = start(evaluating("import tools\n"), {"refund": tool("invoice_id")}, {"tools": tools})
+    harness.begin()
+    harness.evaluate("tools.refund.invoke({'request': {'invoice_id': 'inv_7'}, 'verbose': False})")
+    assert harness.take_calls() == [("refund", {"invoice_id": "inv_7"})]

@@ -142,3 +142,17 @@ def test_anything_else_fails_the_attempt(start, returned):
     harness = start(SIMULATE)
     harness.begin()
     assert harness.turn("hi", returned=returned)["kind"] == "attempt_failed"
+
+
+@pytest.mark.parametrize("code", ["{'role': 'assistant', 'content': 'a'}", "[SimpleNamespace(type='ai', content='a')]"])
+def test_messages_alone_are_a_reply(harness, code):
+    assert harness.turn(code=code)["replies"] == ["a"]
+
+
+def test_words_after_an_interrupt_are_its_choice(harness):
+    ask = "{'interrupt': 'sure?', 'output': [payload.get('interrupt_choice')]}"
+    assert harness.turn("refund", code=ask)["output"] == [None]
+    assert harness.turn("Yes", code=ask)["output"] == ["Yes"]
+    assert harness.turn("Yes", code=ask, interrupt_choice="approve")["output"] == ["approve"]
+    harness.turn("Yes", returned="done")
+    assert harness.turn("thanks", code=ask)["output"] == [None]

@@ -11,7 +11,7 @@ from langchain_core.tools.base import BaseTool, ToolException, _format_output
 from plurai.errors import ToolError
 from plurai.frameworks.langchain.tools import bodies
 from plurai.mocking import ledger
-from plurai.mocking.arguments import Parameters, with_defaults
+from plurai.mocking.arguments import Parameters, is_idle, spread, with_defaults
 from plurai.mocking.dispatch import Dispatch, error_text
 from plurai.mocking.layers import functions_in
 from plurai.mocking.results import as_annotated
@@ -65,8 +65,13 @@ class ToolCall(Dispatch):
             name: value
             for name, value in values.items()
             if name in given or (value is not None and value != schema_defaults.get(name))
+            if name in self.spec.arguments or not is_idle(value, schema_defaults.get(name, ...), self.spec)
         }
-        return with_defaults(chosen, values, self.spec)
+        bundle = spread(chosen, self.spec)
+        return with_defaults(chosen, values, self.spec) if bundle is None else bundle
+
+    def accepted(self) -> set[str]:
+        return {*self._tool.args, *self._parameters.accepted(self._kwargs.values())}
 
     def present(self, result: Any) -> Any:
         content, artifact = self._content_and_artifact(result)

@@ -85,6 +85,8 @@ def _reply(graph: Any, after: StateSnapshot, payload: Json, output: Any) -> dict
     # A paused subgraph has not yet handed its messages to its parent.
     reply: dict[str, Any] = {"messages": messages_in(stop.state.values) or messages_in(after.values)}
     if "input" in payload:
+        if type(output).__name__ == "GraphOutput":  # With `version="v2"`.
+            output = output.value
         is_state = isinstance(output, dict)
         reply["output"] = {key: output[key] for key in output if key != "__interrupt__"} if is_state else output
     if after.interrupts:
