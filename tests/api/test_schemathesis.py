@@ -63,7 +63,10 @@ class Workspace:
         self.body_fields = {
             "revision": deployment["revision"],
             "sets": self.sets,
-            "files": revision["files"],
+            "plan": {"billed-twice": 1},
+            "name": "fuzzed",
+            "env_id": env_id,
+            "expires_in": "7d",
             "subject": {"kind": "replay", "revision": deployment["revision"], "sets": self.sets},
             "scenario": "billed-twice",
         }
@@ -140,10 +143,11 @@ def test_no_generated_request_gets_a_server_error(workspace, monkeypatch, tmp_pa
     statuses: dict[str, set[int]] = defaultdict(set)
     for operation in operations:
         fuzz(operation, workspace, schemathesis.GenerationMode.POSITIVE, statuses[operation.label])
-        if list(operation.query) or list(operation.body):
+        if list(operation.query) or any(body.media_type == "application/json" for body in operation.body):
             fuzz(operation, workspace, schemathesis.GenerationMode.NEGATIVE, statuses[operation.label])
 
-    assert workspace.ask("/workspace")["role"] == "owner"
+    assert [label for label, seen in statuses.items() if 401 in seen] == []
     never_accepted = {label: seen for label, seen in statuses.items() if not any(200 <= each < 300 for each in seen)}
-    print(f"{len(operations)} operations; no 2xx from {never_accepted}")
-    assert len(never_accepted) < len(operations) / 4
+    summary = f"of {len(operations)} operations, {len(never_accepted)} gave no 2xx: {never_accepted}"
+    print(summary)
+    assert len(never_accepted) < len(operations) / 4, summary

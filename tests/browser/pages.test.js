@@ -58,9 +58,9 @@ inChromium("every page", () => {
       await follow(page.getByRole("rowheader"), /./);
       await look();
     }
-    await follow(page, "Members");
+    await visit(`${home}/members`);
     await invite(page, "viewer");
-    await look();
+    await inspect();
     await follow(page, "Tokens");
     await makeToken(page, "nightly");
     await look();

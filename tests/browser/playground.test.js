@@ -18,7 +18,7 @@ inChromium("the demo", () => {
     await follow(page, "billing");
     assert.equal(await page.getByRole("definition").first().innerText(), service.url);
     await tab(page, "Mocking map");
-    const cells = (tool) => page.locator(`tr:has(th:text-is("${tool}"), th code:text-is("${tool}")) td`).allInnerTexts();
+    const cells = (tool) => page.locator(`tr:has(th code:text-is("${tool}")) td`).allInnerTexts();
     assert.deepEqual((await cells("list_invoices")).slice(2), ["invoice", ""]);
     const [mode, answeredBy, , writes] = await cells("refund_invoice");
     assert.deepEqual([mode, answeredBy.split(" ")[0], writes], ["mock", "handler", "invoice, user"]);
