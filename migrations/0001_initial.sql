@@ -69,6 +69,7 @@ CREATE TABLE links (
     role TEXT NOT NULL,
     email TEXT,
     made_by TEXT REFERENCES members (id) ON DELETE CASCADE,
+    made_with TEXT REFERENCES tokens (id) ON DELETE CASCADE,
     expires_at BIGINT NOT NULL
 );
 

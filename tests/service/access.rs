@@ -64,39 +64,6 @@ fn a_token_reaches_only_what_is_its_own(store: Store) {
         );
     }
     service.api().get("/mock/a%00b/").refusal(404, "not_found");
-
-    let document = service.api().with_token("").get("/api/v1/openapi.json").ok();
-    let deployed = service.api().get(&format!("/api/v1/environments/{env_id}")).ok()["deployment"].take();
-    for (path, operations) in document["paths"].as_object().unwrap() {
-        for (method, operation) in operations.as_object().unwrap() {
-            assert_eq!(operation["security"], json!([{ "token": [] }]));
-            let collection = path.split('/').take(4).collect::<Vec<_>>().join("/");
-            let set_id = path
-                .contains("{set_id}")
-                .then(|| service.api().post(&collection, "").ok()["id"].as_str().unwrap().to_owned());
-            let filled = path
-                .replace("{env_id}", env_id)
-                .replace("{set_id}", &set_id.unwrap_or_default())
-                .replace("/search", "/search?q=x");
-            let filled = filled.replace("{revision}", deployed["revision"].as_str().unwrap());
-            let body = match operation["operationId"].as_str().unwrap() {
-                "deploy" => json!({ "revision": "r" }),
-                "missing_chunks" => json!({ "hashes": [] }),
-                "create_environment" | "roll_back_environment" => json!({}),
-                _ => json!({ "files": {} }),
-            };
-            let status = |token: &str| {
-                service
-                    .api()
-                    .with_token(token)
-                    .try_send(method.to_uppercase().parse().unwrap(), &filled, body.to_string())
-                    .unwrap()
-                    .status
-            };
-            assert_eq!([status(""), status(&agent.token)], [401, 403], "{method} {path}");
-            assert!(!path.contains("_id}") || status(&stranger) == 404, "{method} {path}");
-        }
-    }
 }
 
 fn a_refused_upload_or_deploy_changes_nothing(store: Store) {

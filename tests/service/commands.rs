@@ -47,8 +47,8 @@ fn the_folder_is_found_by_walking_up() {
     let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_mockyard"));
     assert!(command.env_clear().current_dir(project.path("records")).arg("check").output().unwrap().status.success());
     assert_eq!(
-        Project::empty().run(&["check", "--json", "--dir", project.path("").to_str().unwrap()]).json(0)["scenarios"],
-        2
+        Project::empty().run(&["check", "--json", "--dir", project.path("").to_str().unwrap()]).json(0)["records"]["invoice"],
+        4
     );
 }
 

@@ -345,7 +345,11 @@ fn a_missing_model_or_key_stops_with_a_finding() {
 
 #[test]
 fn a_fix_is_applied_only_with_consent() {
-    let broken = || obeying(&["'ok'"]).with("simulate.py", format!("{TOOLS}import payments_client\n{OBEDIENT}"));
+    let broken = || {
+        obeying(&["'ok'"])
+            .with("simulate.py", format!("{TOOLS}import agent\n{OBEDIENT}"))
+            .with("../agent.py", "import payments_client\n")
+    };
     for setting in
         ["", "approve_harness_edits: 'true'", "approve_harness_edits: true\nworkspace: { run_driver: interactive }"]
     {

@@ -64,6 +64,12 @@ impl Folder {
             .map(|name| Diagnostic::error(name, "git ignores this file's folder, so a clone will lack it").warning());
         let mut contents = Contents { revision, warnings: ignored.collect(), ..Contents::default() };
         contents.warnings.extend(self.misnamed());
+        let unused =
+            self.names_in("records").map(|name| format!("records/{name}")).filter(|name| !referred.contains(name));
+        let help = "name it under an entity type's `records`";
+        contents
+            .warnings
+            .extend(unused.map(|name| Diagnostic::error(&name, "this file is not read").help(help).warning()));
         for kind in SetKind::ALL {
             let files = match kind.folder() {
                 Some(folder) => {
@@ -80,17 +86,19 @@ impl Folder {
     /// Files that are meant as the suite's, and would be passed over in silence.
     fn misnamed(&self) -> Vec<Diagnostic> {
         let known = [SetKind::ScenarioSet, SetKind::EvalSet].map(SetKind::files).concat();
-        let names = fs::read_dir(self.path.join("."))
-            .into_iter()
-            .flatten()
-            .flatten()
-            .filter_map(|entry| entry.file_name().into_string().ok());
         let warning = |name: String| {
             let meant =
                 words::slip_for(&name.replace(".json", ".yaml"), &known).filter(|_| !known.contains(&name.as_str()))?;
             Some(Diagnostic::error(&name, "this file is not read").help(format!("did you mean `{meant}`?")).warning())
         };
-        names.filter_map(warning).collect()
+        self.names_in(".").filter_map(warning).collect()
+    }
+
+    /// Its files that are not hidden.
+    pub(crate) fn names_in(&self, inner: &str) -> impl Iterator<Item = String> {
+        let entries =
+            fs::read_dir(self.path.join(inner)).into_iter().flatten().flatten().filter(|entry| entry.path().is_file());
+        entries.filter_map(|entry| entry.file_name().into_string().ok()).filter(|name| !name.starts_with(['.', '~']))
     }
 
     fn walk(&self, kind: SetKind, folder: &str, skipped: &mut Vec<Diagnostic>) -> Result<Vec<String>, Error> {

@@ -17,11 +17,7 @@ impl Folder {
         let contents = self.read()?;
         let old = target.make_way_for(&contents, |_| true)?;
         // A harness may import the Python files beside it.
-        let beside = fs::read_dir(self.path.join("."))
-            .into_iter()
-            .flatten()
-            .flatten()
-            .filter_map(|entry| entry.file_name().into_string().ok());
+        let beside = self.names_in(".");
         let extras =
             gitignore::kept_files().chain([SCHEMA.to_owned()]).chain(beside.filter(|name| name.ends_with(".py")));
         let extras: Vec<String> = extras.filter(|name| self.path.join(name).is_file()).collect();

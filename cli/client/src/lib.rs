@@ -64,7 +64,7 @@ impl Client {
 
     pub fn is_token_in(&self, text: &str) -> bool {
         // A very short token would be found in anything.
-        text == self.token || (self.token.len() >= 16 && text.contains(&self.token))
+        text == self.token || (self.token.len() >= 8 && text.contains(&self.token))
     }
 
     /// Without any password that its URL holds.

@@ -68,7 +68,9 @@ impl Conversation<'_> {
                 Cut::error("harness", format!("`reset` or `read_state` took more than {:?}", self.timeout))
             }
             Trouble::Problem(problem) if problem.stops_run() => Cut::stop("harness", problem.finding()),
-            Trouble::Problem(problem) => Cut::error("harness", problem.message),
+            Trouble::Problem(problem) => {
+                Cut::error("harness", [Some(problem.message), problem.hint].into_iter().flatten().join("\n"))
+            }
         });
         match (answered, self.failure.take()) {
             (Err(cut), _) if cut.stops_run.is_some() => Err(cut),
@@ -130,6 +132,7 @@ impl Conversation<'_> {
                 format!("the agent rendered `{}`, which is not in `render_actions`", words::clip(&action.name, 128));
             attempt.note(Finding::new("undeclared_action", message));
         }
+        let is_pipeline = attempt.runner.suite.revision.config.shape == AgentShape::Pipeline;
         let record = &mut *attempt.record.borrow_mut();
         for used in reply.usage {
             let (model, input_tokens, output_tokens) =
@@ -141,8 +144,9 @@ impl Conversation<'_> {
             files: given.files.into_iter().map(|file| file.0).collect(),
             choice: given.choice,
             input: given.input,
+            // In a dialog, an output that is text is the reply itself.
+            output: reply.output.filter(|output| is_pipeline || !reply.replies.iter().any(|text| output == text)),
             replies: reply.replies,
-            output: reply.output,
             interrupt: reply.interrupt,
             rendered: reply.render_actions,
             last_seq: attempt.last_seq(),
@@ -151,7 +155,8 @@ impl Conversation<'_> {
     }
 
     fn raised(&self, message: &Message) -> Cut {
-        let traceback = message.traceback.lines().rev().take(12).collect_vec().into_iter().rev().join("\n");
+        let traceback =
+            message.traceback.lines().filter(|line| line.contains(char::is_alphanumeric)).tail(12).join("\n");
         let told = format!("{}\n{}", words::clip(&message.message, 1_000), words::clip(&traceback, 3_000));
         match self.blocked.take() {
             Some(host) => Cut::error(

@@ -52,7 +52,17 @@ impl<'a> User<'a> {
             _ if is_simulated(shape, scenario) => self.improvise().await?,
             Some(turn) => {
                 let message = turn.message.or_else(|| turn.choice.as_ref().map(plain));
-                Some(Given { message, files: turn.files, choice: turn.choice, input: None })
+                let typed = || {
+                    let (interrupt, text) =
+                        (self.attempt.record.borrow().transcript.last()?.interrupt.clone()?, message.as_deref()?);
+                    Some(
+                        choices(&interrupt)
+                            .into_iter()
+                            .find(|(label, _)| is_same_label(label, text))
+                            .map_or(text.into(), |(_, token)| token),
+                    )
+                };
+                Some(Given { choice: turn.choice.or_else(typed), message, files: turn.files, input: None })
             }
             None => is_first.then(Given::default),
         };

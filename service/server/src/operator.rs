@@ -10,7 +10,7 @@ use crate::{
     error::{Error, Result},
     ops::{self, links},
     quotas,
-    service::{Settings, open_database},
+    service::{SQLITE_FILE, Settings, open_database},
     store::{LinkKind, NewLink, Store, Workspace},
 };
 
@@ -30,6 +30,13 @@ pub struct Listed {
 
 impl Operator {
     pub async fn open(settings: &Settings) -> anyhow::Result<Self> {
+        // A new store would be one that no service uses.
+        let exists = settings.database_url.is_some() || settings.data_dir.join(SQLITE_FILE).exists();
+        anyhow::ensure!(
+            exists,
+            "there is no store in {}; give the service's `--data-dir` or `--database-url`",
+            settings.data_dir.display()
+        );
         Ok(Self { store: Store::new(open_database(settings).await?), max_sessions: settings.max_sessions })
     }
 
@@ -69,11 +76,11 @@ impl Operator {
             .and_then(|found| if named.is_empty() { Ok(found) } else { Err(unclear(named.len() + 1)) })
     }
 
-    /// The path of a link that sets this address's password, and makes it an owner.
-    pub async fn recover(&self, workspace: &str, email: &str) -> Result<String> {
+    /// The path of a link that sets this address's password, and gives it at least `role`.
+    pub async fn recover(&self, workspace: &str, email: &str, role: Role) -> Result<String> {
         let (id, email) = (self.find(workspace).await?.workspace_id, ops::email(email)?);
         let workspace = self.store.as_operator(&id);
-        let link = NewLink { kind: LinkKind::Recovery, role: Role::Owner, email: Some(&email), made_by: None };
+        let link = NewLink { kind: LinkKind::Recovery, role, email: Some(&email), made_by: None };
         let (made, path) = links::make(workspace, link).await?;
         workspace.note(OPERATOR, "member.recover", &made.invitation_id, &email).await?;
         Ok(path)

@@ -72,7 +72,7 @@ impl Meters {
 impl Meter {
     pub fn admit_request(&self) -> Result<()> {
         match self.requests.as_ref().map(RateLimiter::check) {
-            Some(Err(_)) => {
+            Some(checked) if checked.is_err() || self.quotas.requests_per_second == Some(0) => {
                 let rate = self.quotas.requests_per_second.unwrap_or_default();
                 Err(Code::RateLimited.because(format!("this workspace may make {rate} requests a second")))
             }

@@ -172,6 +172,10 @@ async fn load_set<T: Send + Sync + 'static>(
     compile: impl FnOnce(Files) -> Result<(T, usize)> + Send + 'static,
 ) -> Result<Arc<T>> {
     let (set, _) = workspace.set(kind, &version.set_id).await?;
+    if set.workspace_id != workspace.id {
+        // The host may have cached a version that a guest cannot see.
+        workspace.version(&set, &version.version).await?;
+    }
     let load = async {
         let files = workspace.stored_files(&set, &version.version).await?;
         blocking(move || compile(files)).await?.map(|(compiled, weight)| (Arc::new(compiled), weight))

@@ -32,6 +32,8 @@ use crate::{
     workers::Workers,
 };
 
+pub(crate) const SQLITE_FILE: &str = "mockyard.db";
+
 #[derive(Clone, Default)]
 pub struct Settings {
     pub listen: String,
@@ -162,7 +164,7 @@ pub(crate) async fn open_database(settings: &Settings) -> anyhow::Result<Databas
     let lock =
         File::create(folder.join("start.lock")).with_context(|| format!("cannot write in {}", folder.display()))?;
     let _lock = crate::blocking(move || lock.lock().map(|()| lock)).await??;
-    Database::sqlite(&folder.join("mockyard.db"))
+    Database::sqlite(&folder.join(SQLITE_FILE))
         .await
         .with_context(|| format!("cannot open the database in {}", folder.display()))
 }

@@ -77,6 +77,10 @@ impl Api {
         self.try_send(Method::POST, path, body.to_string()).unwrap()
     }
 
+    pub fn put(&self, path: &str, body: impl ToString) -> Reply {
+        self.try_send(Method::PUT, path, body.to_string()).unwrap()
+    }
+
     pub fn delete(&self) -> Reply {
         self.try_send(Method::DELETE, "", String::new()).unwrap()
     }
@@ -133,6 +137,11 @@ impl Api {
 }
 
 impl Reply {
+    #[track_caller]
+    pub fn text(self, key: &str) -> String {
+        self.ok()[key].as_str().unwrap().to_owned()
+    }
+
     #[track_caller]
     pub fn ok(self) -> Value {
         assert!(self.status < 300, "{self:?}");

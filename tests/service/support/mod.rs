@@ -1,3 +1,4 @@
+mod browser;
 mod http;
 mod model;
 mod project;
@@ -8,6 +9,7 @@ mod shop;
 use std::time::{Duration, Instant};
 
 pub use self::{
+    browser::{Browser, PASSWORD},
     http::{Api, Reply},
     model::Model,
     project::{Project, Ran, mockyard},

@@ -74,6 +74,9 @@ impl Service {
     pub fn launch(command: &str, variables: Vec<(&'static str, String)>, data_dir: Arc<TempDir>) -> Self {
         let mut serve = mockyard();
         serve.args([command, "--json", "--listen", "127.0.0.1:0", "--data-dir"]).arg(data_dir.path());
+        if variables.iter().any(|(name, _)| *name == "MOCKYARD_LOG") {
+            serve.stderr(std::fs::File::create(data_dir.path().join("log")).unwrap());
+        }
         let mut process = serve.envs(variables.clone()).stdout(Stdio::piped()).spawn().unwrap();
         let line = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         let greeting: Value = serde_json::from_str(&line).unwrap();
@@ -112,7 +115,7 @@ impl Service {
     }
 
     pub fn run(&self, project: &Project, arguments: &[&str]) -> Ran {
-        project.run_with(&[("MOCKYARD_URL", &self.url), ("MOCKYARD_TOKEN", TOKEN)], arguments)
+        self.run_as(TOKEN, project, arguments)
     }
 
     #[track_caller]
@@ -122,11 +125,35 @@ impl Service {
 
     /// The token of a second workspace.
     pub fn stranger(&self) -> String {
-        let mut create = mockyard();
-        create.args(["workspace", "create", "other", "--json", "--data-dir"]).arg(self.data_dir.path());
-        let created: Value =
-            serde_json::from_slice(&create.envs(self.variables.clone()).output().unwrap().stdout).unwrap();
-        created["token"].as_str().unwrap().into()
+        self.operate(&["create", "other"])["token"].as_str().unwrap().into()
+    }
+
+    /// One of the operator's `workspace` commands.
+    #[track_caller]
+    pub fn operate(&self, arguments: &[&str]) -> Value {
+        let mut command = mockyard();
+        command
+            .arg("workspace")
+            .args(arguments)
+            .args(["--json", "--public-url", &self.url, "--data-dir"])
+            .arg(self.data_dir.path());
+        let output = command.envs(self.variables.clone()).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        serde_json::from_slice(&output.stdout).unwrap()
+    }
+
+    /// `/api/v1`, with this token.
+    pub fn as_holder(&self, token: &str) -> Api {
+        Api::new(&self.url, token).at("/api/v1")
+    }
+
+    pub fn run_as(&self, token: &str, project: &Project, arguments: &[&str]) -> Ran {
+        project.run_with(&[("MOCKYARD_URL", &self.url), ("MOCKYARD_TOKEN", token)], arguments)
+    }
+
+    /// What it has logged, if it was started with MOCKYARD_LOG.
+    pub fn log(&self) -> String {
+        std::fs::read_to_string(self.data_dir.path().join("log")).unwrap()
     }
 }
 

@@ -1,4 +1,5 @@
 use askama::Template;
+use axum::http::Method;
 use mockyard_server::{
     Error, Link, LinkKind, User,
     ops::{accounts, links, oidc},
@@ -39,9 +40,9 @@ fn page(guest: &Guest, link: &Link, key: &str, email: &str, error: Option<&Error
 }
 
 /// Looking at an invitation does not use it up: chat programs open links to preview them.
-pub async fn form(guest: Guest, Query(Key { key }): Query<Key>) -> Shown {
+pub async fn form(guest: Guest, method: Method, Query(Key { key }): Query<Key>) -> Shown {
     let link = links::find(&guest.service, &key).await?;
-    if link.kind != LinkKind::Entry {
+    if link.kind != LinkKind::Entry || method == Method::HEAD {
         return page(&guest, &link, &key, "", None);
     }
     with_cookie(

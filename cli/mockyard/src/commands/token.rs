@@ -27,7 +27,10 @@ pub enum Command {
     /// List the workspace's tokens
     List,
     /// Revoke a token, and the tokens of the sessions that it opened
-    Revoke { token_id: String },
+    Revoke {
+        /// Its id, or its name
+        token: String,
+    },
 }
 
 pub async fn run(command: Command, output: &Output) -> Result<(), Failure> {
@@ -55,7 +58,15 @@ pub async fn run(command: Command, output: &Output) -> Result<(), Failure> {
             };
             output.result(&json!({ "tokens": tokens }), &tokens.iter().map(row).join("\n"));
         }
-        Command::Revoke { token_id } => {
+        Command::Revoke { token } => {
+            let listed: Vec<ApiToken> =
+                if token.starts_with("tok_") { Vec::new() } else { client.all(&["api", "v1", "tokens"]).await? };
+            let named = listed.into_iter().filter(|listed| listed.name == token).at_most_one();
+            let named = named.map_err(|_| {
+                Failure::usage(format!("several tokens are called `{token}`"))
+                    .hint("give an id from `mockyard token list`")
+            })?;
+            let token_id = named.map_or(token, |named| named.token_id);
             client.send(client.request(Method::DELETE, &["api", "v1", "tokens", &token_id])).await?;
             output.result(&json!({ "revoked": token_id }), "Revoked.");
         }

@@ -1,6 +1,6 @@
 use itertools::Itertools;
 use mockyard_server::{Listed, Operator};
-use mockyard_spec::{failure::Failure, limits};
+use mockyard_spec::{failure::Failure, limits, team::Role};
 use serde_json::json;
 
 use super::serve::{DEFAULT_ADDRESS, StoreOptions};
@@ -21,16 +21,26 @@ enum Command {
     /// List the workspaces, with their quotas
     List,
     /// Make a link that sets an account's password, and makes it an owner
-    Recover { workspace: String, email: String },
+    Recover {
+        workspace: String,
+        email: String,
+        /// For a forgotten password, give `viewer`: no role is lowered
+        #[arg(long, default_value = "owner")]
+        role: Role,
+    },
     /// Show or set a workspace's quotas; each takes a number, such as 500 or 2GiB, or `none`
     Quota {
         workspace: String,
+        /// Live sessions
         #[arg(long, value_name = "N", value_parser = quota)]
         sessions: Option<Quota>,
+        /// Uploaded files and attempts
         #[arg(long, value_name = "BYTES", value_parser = quota)]
         stored_bytes: Option<Quota>,
+        /// The journals of live sessions
         #[arg(long, value_name = "BYTES", value_parser = quota)]
         journal_bytes: Option<Quota>,
+        /// On each replica
         #[arg(long, value_name = "N", value_parser = quota)]
         requests_per_second: Option<Quota>,
     },
@@ -78,8 +88,8 @@ pub async fn run(Options { command, store }: Options, output: &Output) -> Result
             let workspaces = operator.workspaces().await?;
             output.result(&json!({ "workspaces": workspaces }), &workspaces.iter().map(row).join("\n"));
         }
-        Command::Recover { workspace, email } => {
-            let link = url(operator.recover(&workspace, &email).await?);
+        Command::Recover { workspace, email, role } => {
+            let link = url(operator.recover(&workspace, &email, role).await?);
             output.note(format_args!("This link works once, within a day. It sets the password of {email}:"));
             output.result(&json!({ "url": link }), &link);
         }

@@ -15,10 +15,11 @@ use mockyard_server::Checked;
 use mockyard_spec::{
     api::{Environment, Item, NewDeployment, NewEnvironment, Upload, UploadedRevision},
     diagnostic::Diagnostic,
-    failure::Failure,
+    failure::{Exit, Failure},
     files::Files,
     manifest::Manifest,
     sets::{SetKind, SetVersion, SetVersions},
+    team::{Identity, Role},
     words,
 };
 
@@ -240,7 +241,7 @@ impl<'a> Plan<'a> {
         }
         let mut sets = self.outgoing.kept.clone();
         for (kind, set) in sets.iter_mut().filter(|_| is_first) {
-            *set = add_version(*kind, transfer::stored_upload(client, *kind, set).await?).await?;
+            *set = add_version(*kind, transfer::adopt(client, *kind, set).await?).await?;
         }
         for (kind, files) in &self.outgoing.sets {
             sets.insert(*kind, add_version(*kind, send(&kind.to_string(), files).await?).await?);
@@ -260,6 +261,11 @@ impl<'a> Plan<'a> {
 
     /// Until its last request succeeds, the environment serves what it served before.
     pub async fn send(self, client: &Client, output: &Output) -> Result<Deployed, Failure> {
+        // Refused later, it would leave an empty environment behind.
+        if self.environment.is_none() && client.get::<Identity>(&["api", "v1", "workspace"]).await?.role < Role::Editor
+        {
+            return Err(Failure::new(Exit::Invalid, "forbidden", "deploying needs the role `editor`"));
+        }
         let (environment, stored) = self.store(client, output).await?;
         let (env_id, sets) = (stored.env_id.as_str(), stored.sets.clone());
         let replaces =

@@ -74,6 +74,16 @@ pub async fn stored_upload(client: &Client, kind: SetKind, set: &SetVersion) -> 
     client.get(&["api", "v1", kind.collection(), &set.set_id, "versions", &set.version]).await
 }
 
+/// For storing it again as a new set. One from a shared environment has its chunks in the host's workspace.
+pub async fn adopt(client: &Client, kind: SetKind, set: &SetVersion) -> Result<Upload, Failure> {
+    let stored = stored_upload(client, kind, set).await?;
+    let hashes = Hashes { hashes: stored.files.values().flatten().cloned().collect() };
+    if client.post::<Hashes>(&["api", "v1", "chunks", "missing"], &hashes).await?.hashes.is_empty() {
+        return Ok(stored);
+    }
+    upload(client, "", &fetch(client, stored.clone(), &set.version).await?, &stored.posture, None).await
+}
+
 async fn fetch(client: &Client, upload: Upload, fingerprint: &str) -> Result<Files, Failure> {
     let damaged =
         || Failure::new(Exit::NotMeasured, "bad_reply", "the downloaded files are not the ones that were stored");

@@ -72,8 +72,7 @@ impl Process {
             .and_then(Result::ok)
             .map_or_else(|| "it closed its socket".to_owned(), |status| status.to_string());
         let log = String::from_utf8_lossy(&std::fs::read(&self.log).unwrap_or_default()).into_owned();
-        let last_words =
-            log.lines().rev().take(6).collect_vec().into_iter().rev().map(|line| words::clip(line, 300)).join("\n");
+        let last_words = log.lines().tail(6).map(|line| words::clip(line, 300)).join("\n");
         Problem::new(messages::CRASHED, format!("the harness process ended ({status})\n{last_words}").trim_end())
     }
 }

@@ -181,6 +181,11 @@ impl<'a> Held<'a> {
             return Err(Code::SessionLost
                 .because(format!("the client has seen call {}, but the session is gone", self.target.seen)));
         }
+        if let Some((own, number)) = self.id.rsplit_once('.').filter(|_| is_default) {
+            let deployment = |id: &str| id.strip_prefix(own)?.strip_prefix('.')?.parse::<u64>().ok();
+            let is_earlier = |id: &str| deployment(id).is_some_and(|earlier| Some(earlier) < number.parse().ok());
+            sessions::discard(self.service, self.target.actor.workspace_id(), &self.target.env_id, is_earlier).await?;
+        }
         // Nobody would be told if such a session expired and was made again, so it gets the longest life.
         let request = OpenSession { ttl_seconds: Some(limits::SESSION_LIFETIME.as_secs()), ..OpenSession::default() };
         match sessions::create(self.service, &self.target.actor, &self.target.env_id, &self.id, request).await {

@@ -77,7 +77,7 @@ pub async fn add(service: &Service, actor: &Actor, run_id: &str, mut new: NewAtt
         (random_id("att", 16), checks.iter().map(|checked| checked.verdict).max().unwrap_or(Verdict::Pass));
     let attempt = Attempt { attempt_id, scenario, trial, verdict, checks, duration_ms, usage, findings, calls };
     let transcript = encode(&transcript);
-    super::admit_stored(service, actor, transcript.len() + journal.len()).await?;
+    super::admit_stored(service, actor, encode(&attempt).len() + transcript.len() + journal.len()).await?;
     let attempt = workspace.add_attempt(&run, attempt, &transcript, &journal).await?;
     if let Some(target) = target {
         // One that cannot be deleted expires.

@@ -64,7 +64,7 @@ pub fn require_running(env_id: &str, state: State) -> Result<()> {
     match state {
         State::Stopped => Err(Code::Stopped
             .because(format!("`{env_id}` is stopped"))
-            .hint("`mockyard env switch` or `mockyard deploy` starts it again")),
+            .hint("an editor starts it again with `mockyard env switch` or `mockyard deploy`")),
         _ => Ok(()),
     }
 }
@@ -113,8 +113,16 @@ pub async fn loaded(service: &Service, actor: &Actor, env_id: &str, id: &str) ->
 /// Its sets stay, as other environments may use them.
 pub async fn delete(service: &Service, actor: &Actor, env_id: &str) -> Result<()> {
     let environment = own(service, actor, env_id, Role::Editor).await?;
+    let guests = service.store.of(actor).guests(&environment.owner).await?;
     service.store.of(actor).delete(&environment.owner).await?;
     service.states.forget(env_id);
+    for guest in &guests {
+        let detail = "it was shared with this workspace, whose runs of it are gone too";
+        service.store.as_operator(guest).note(actor.workspace_id(), "environment.delete", env_id, detail).await?;
+    }
+    for workspace_id in guests.iter().chain([&environment.owner.workspace_id]) {
+        super::sessions::discard(service, workspace_id, env_id, |_| true).await?;
+    }
     audit(service, actor, "environment.delete", env_id, &environment.name).await
 }
 

@@ -139,7 +139,7 @@ pub async fn fork(service: &Service, target: &Target, at: Option<u64>) -> Result
         parent.ttl_seconds,
         parent.start.clone(),
     );
-    let mut head = Head::new(if at.is_some() { parent.start.now } else { past.head.now });
+    let mut head = Head { now: if at.is_some() { parent.start.now } else { past.head.now }, ..Head::new(&header) };
     head.failure = past.head.failure.clone().filter(|failure| at.is_none_or(|at| failure.after_seq < at));
     // Nobody knows the fork's id until it is whole, and one left unfinished expires.
     sessions::store(service, actor, &key, &header, &head).await?;

@@ -22,6 +22,7 @@ use crate::{
     error::{Error, Result},
     random_id,
     service::Service,
+    sessions::encode,
     store::{Cell, Paging},
 };
 
@@ -47,6 +48,7 @@ pub async fn create(service: &Service, actor: &Actor, env_id: &str, new: &NewRun
     if let Some(unknown) = new.plan.keys().find(|id| !scenarios.contains_key(*id)) {
         return Err(Error::not_found("scenario", unknown).hint(words::suggest(unknown, scenarios.keys())));
     }
+    super::admit_stored(service, actor, encode(new).len()).await?;
     workspace.create_run(&environment.owner, new).await
 }
 
@@ -107,6 +109,11 @@ async fn report_of(service: &Service, actor: &Actor, run: Run) -> Result<Report>
 /// Notes that its runner has stopped. A resumed run ends again.
 pub async fn end(service: &Service, actor: &Actor, id: &str, RunEnd { findings }: RunEnd) -> Result<Report> {
     actor.require(Role::Runner)?;
+    // A run that was stopped by the quota must still be able to say so.
+    let size = encode(&findings).len();
+    if size > 64 * 1_024 {
+        super::admit_stored(service, actor, size).await?;
+    }
     let summary = Summary { findings, ..Summary::default() };
     let mut report =
         report_of(service, actor, Run { summary: Some(summary.clone()), ..get(service, actor, id).await? }).await?;

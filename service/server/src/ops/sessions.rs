@@ -130,13 +130,14 @@ pub(super) async fn create_from(
     let start = session::start(&loaded.revision, scenario.transpose()?, &request, real_now);
     let start = Arc::new(start.map_err(|problem| Error::invalid(problem.sentence("the request")))?);
 
-    let (head, corpus) = (Head::new(start.now), source.sets.get(&SetKind::Corpus).cloned());
+    let corpus = source.sets.get(&SetKind::Corpus).cloned();
     let header = Header::new(loaded.id.clone(), request.scenario, corpus, ttl_seconds, start);
-    store(service, actor, &Key::new(workspace.id, env_id, id), &header, &head).await?;
+    store(service, actor, &Key::new(workspace.id, env_id, id), &header, &Head::new(&header)).await?;
     Ok((header, loaded.revision.clone()))
 }
 
 pub(super) async fn store(service: &Service, actor: &Actor, key: &Key, header: &Header, head: &Head) -> Result<()> {
+    super::admit_journal(service, actor, head.bytes).await?;
     let (workspace_id, quota) = (actor.workspace_id(), actor.meter.quotas.sessions);
     let creation =
         Creation { key, workspace_id, header: encode(header), head: encode(head), keep_for: header.keep_for(), quota };
@@ -199,7 +200,7 @@ pub async fn reset(service: &Arc<Service>, target: Target) -> Result<Status> {
     detached(service, |service| async move {
         let (mut held, epoch) = (Held::new(&service, &target).await?, rand::random());
         while held.live().head.epoch != epoch {
-            let head = Head { epoch, ..Head::new(held.live().header.start.now) };
+            let head = Head { epoch, ..Head::new(&held.live().header) };
             if !held.commit(head, Vec::new()).await? {
                 held.refresh(None).await?;
             }
@@ -262,4 +263,24 @@ pub async fn delete(service: &Service, target: &Target) -> Result<()> {
     let existed = service.sessions.log.delete(&key, workspace_id).await?;
     service.sessions.forget(&key);
     if existed { Ok(()) } else { Err(no_session(&id)) }
+}
+
+/// Ends sessions that nobody can reach any more, so that they hold no place in the quota.
+pub(super) async fn discard(
+    service: &Service,
+    workspace_id: &str,
+    env_id: &str,
+    is_dead: impl Fn(&str) -> bool,
+) -> Result<()> {
+    let listed = service.sessions.list(workspace_id, Some(env_id)).await?;
+    for key in listed
+        .iter()
+        .filter(|(id, _)| is_dead(id))
+        .map(|(id, _)| Key::new(workspace_id, env_id, id))
+        .collect::<Vec<_>>()
+    {
+        service.sessions.log.delete(&key, workspace_id).await?;
+        service.sessions.forget(&key);
+    }
+    Ok(())
 }

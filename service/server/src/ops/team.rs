@@ -55,7 +55,7 @@ pub async fn invite(service: &Service, actor: &Actor, base: &str, new: NewInvita
         kind: LinkKind::Invitation,
         role: new.role,
         email: email.as_deref(),
-        made_by: actor.principal.member_id.as_deref(),
+        made_by: Some(&actor.principal),
     };
     let (invitation, path) = links::make(service.store.of(actor), link).await?;
     let detail = format!("{}, as {}", email.as_deref().unwrap_or("whoever has the link"), new.role);
@@ -83,6 +83,9 @@ pub async fn set_shared(service: &Service, actor: &Actor, env_id: &str, guest: &
     let (environment, workspace) = (environments::get(service, actor, env_id).await?.owner, service.store.of(actor));
     if is_shared { workspace.share(&environment, guest).await } else { workspace.unshare(&environment, guest).await }?;
     service.states.forget(env_id);
+    if !is_shared {
+        super::sessions::discard(service, guest, env_id, |_| true).await?;
+    }
     audit(service, actor, if is_shared { "environment.share" } else { "environment.unshare" }, env_id, guest).await
 }
 

@@ -53,6 +53,7 @@ pub struct Head {
     /// Random, and new with each reset.
     pub epoch: u64,
     pub calls: u64,
+    /// Of the header and the calls.
     pub bytes: u64,
     /// The session's clock.
     pub now: Timestamp,
@@ -71,8 +72,10 @@ pub struct Failure {
 }
 
 impl Head {
-    pub fn new(now: Timestamp) -> Self {
-        Self { tip: rand::random(), epoch: rand::random(), calls: 0, bytes: 0, now, failure: None, is_lost: false }
+    /// Before the first call.
+    pub fn new(header: &Header) -> Self {
+        let (bytes, now) = (encode(header).len() as u64, header.start.now);
+        Self { tip: rand::random(), epoch: rand::random(), calls: 0, bytes, now, failure: None, is_lost: false }
     }
 
     #[must_use]

@@ -44,14 +44,17 @@ impl Workspace<'_> {
             .map(drop)
     }
 
+    /// Any of the workspace's, for a token that is not confined; otherwise, only part of an environment in reach.
     pub async fn chunk(&self, hash: &str) -> Result<Vec<u8>> {
-        let query = sqlx::query_scalar("SELECT content FROM chunks WHERE workspace_id = $1 AND hash = $2")
-            .bind(self.id)
-            .bind(lookup(hash));
-        match query.fetch_optional(&self.database.pool).await? {
+        match if self.only.is_empty() { self.own_chunk(hash).await? } else { None } {
             Some(content) => Ok(content),
-            None => self.shared_chunk(hash).await?.ok_or_else(|| Error::not_found("chunk", hash)),
+            None => self.chunk_in_reach(hash).await?.ok_or_else(|| Error::not_found("chunk", hash)),
         }
+    }
+
+    async fn own_chunk(&self, hash: &str) -> Result<Option<Vec<u8>>> {
+        let query = sqlx::query_scalar("SELECT content FROM chunks WHERE workspace_id = $1 AND hash = $2");
+        Ok(query.bind(self.id).bind(lookup(hash)).fetch_optional(&self.database.pool).await?)
     }
 
     /// A version's files, from the workspace that owns it.
@@ -84,7 +87,7 @@ impl Workspace<'_> {
         for (path, hashes) in &upload.files {
             let mut content = Vec::new();
             for hash in hashes {
-                content.append(&mut self.chunk(hash).await?);
+                content.append(&mut self.own_chunk(hash).await?.ok_or_else(|| Error::not_found("chunk", hash))?);
             }
             files.0.insert(path.clone(), Bytes::from(content));
         }

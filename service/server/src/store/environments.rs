@@ -76,9 +76,13 @@ impl Workspace<'_> {
             .bind(self.id)
             .bind(self.only)
             .bind(lookup(id));
-        environment(
+        let mut row = environment(
             query.fetch_optional(&self.database.pool).await?.ok_or_else(|| Error::not_found("environment", id))?,
-        )
+        )?;
+        if let Some(deployed) = row.deployment.as_mut().filter(|_| row.owner.workspace_id != self.id) {
+            deployed.sets.retain(|kind, _| kind.is_for_use());
+        }
+        Ok(row)
     }
 
     pub async fn environments(&self, paging: &Paging) -> Result<Page<EnvironmentRow>> {

@@ -7,7 +7,7 @@ use mockyard_spec::{
     team::{Invitation, Role},
 };
 
-use super::{Paging, Store, Workspace, lookup, role, timestamp};
+use super::{Paging, Principal, Store, Workspace, lookup, role, timestamp};
 use crate::{
     error::{Error, Result},
     now_ms, random_id,
@@ -28,8 +28,8 @@ pub struct NewLink<'a> {
     pub kind: LinkKind,
     pub role: Role,
     pub email: Option<&'a str>,
-    /// A member's id.
-    pub made_by: Option<&'a str>,
+    /// It ends with their membership, or their token.
+    pub made_by: Option<&'a Principal>,
 }
 
 pub struct Link {
@@ -45,10 +45,12 @@ impl Workspace<'_> {
     pub async fn create_link(&self, hash: &str, new: NewLink<'_>, life: Duration) -> Result<Invitation> {
         let (id, expires_at) = (random_id("inv", 16), now_ms() + life.as_millis() as i64);
         let insert = sqlx::query(
-            "INSERT INTO links (id, workspace_id, hash, kind, role, email, made_by, expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
+            "INSERT INTO links (id, workspace_id, hash, kind, role, email, made_by, made_with, expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
         );
         let insert = insert.bind(&id).bind(self.id).bind(hash).bind(encode(&new.kind)).bind(new.role.to_string());
-        self.write(insert.bind(new.email).bind(new.made_by).bind(expires_at)).await?;
+        let member_id = new.made_by.and_then(|maker| maker.member_id.as_deref());
+        let token_id = new.made_by.map(|maker| maker.id.as_str()).filter(|id| Some(*id) != member_id);
+        self.write(insert.bind(new.email).bind(member_id).bind(token_id).bind(expires_at)).await?;
         Ok(Invitation {
             invitation_id: id,
             role: new.role,

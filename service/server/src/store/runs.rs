@@ -35,11 +35,16 @@ impl Workspace<'_> {
     pub async fn create_run(&self, environment: &Owner, new: &NewRun) -> Result<Run> {
         let id = random_id("run", 16);
         let insert = sqlx::query(
-            "INSERT INTO runs (id, workspace_id, environment_id, branch, subject, created_at, size) VALUES ($1, $2, $3, $4, $5, $6, 0)",
+            "INSERT INTO runs (id, workspace_id, environment_id, branch, subject, created_at, size) VALUES ($1, $2, $3, $4, $5, $6, $7)",
         );
         let insert = insert.bind(&id).bind(self.id).bind(&environment.id).bind(encode(&new.subject.branch));
         let mut writing = self.database.write().await?;
-        insert.bind(encode(&new.subject)).bind(now_ms()).execute(writing.connection()).await?;
+        insert
+            .bind(encode(&new.subject))
+            .bind(now_ms())
+            .bind(encode(new).len() as i64)
+            .execute(writing.connection())
+            .await?;
         sqlx::query("INSERT INTO run_plans (run_id, plan) VALUES ($1, $2)")
             .bind(&id)
             .bind(encode(&new.plan))
@@ -72,7 +77,9 @@ impl Workspace<'_> {
 
     /// `overview` is its report without the attempts.
     pub async fn end_run(&self, overview: &Report) -> Result<()> {
-        let update = sqlx::query("UPDATE runs SET summary = $1, overview = $2 WHERE id = $3");
+        let update = sqlx::query(
+            "UPDATE runs SET size = size + length($1) - COALESCE(length(summary), 0), summary = $1, overview = $2 WHERE id = $3",
+        );
         self.write(update.bind(encode(&overview.run.summary)).bind(encode(overview)).bind(&overview.run_id))
             .await
             .map(drop)
@@ -116,7 +123,7 @@ impl Workspace<'_> {
         let insert = insert.bind(attempt.verdict.to_string()).bind(encode(&attempt)).bind(transcript).bind(journal);
         let mut writing = self.database.write().await?;
         let is_stored = insert.execute(writing.connection()).await?.rows_affected() > 0;
-        let size = if is_stored { transcript.len() + journal.len() } else { 0 };
+        let size = if is_stored { encode(&attempt).len() + transcript.len() + journal.len() } else { 0 };
         let grow = sqlx::query("UPDATE runs SET size = size + $1, overview = NULL WHERE id = $2")
             .bind(size as i64)
             .bind(&run.run_id);

@@ -50,15 +50,21 @@ impl Workspace<'_> {
         page.try_map(|guest| Ok(Share { workspace_id: guest.id, created_at: guest.created_at }))
     }
 
-    /// A chunk of another workspace's, if it is part of what that one shares with this.
-    pub(super) async fn shared_chunk(&self, hash: &str) -> Result<Option<Vec<u8>>> {
+    pub async fn guests(&self, environment: &Owner) -> Result<Vec<String>> {
+        let query =
+            sqlx::query_scalar("SELECT workspace_id FROM shares WHERE environment_id = $1").bind(&environment.id);
+        Ok(query.fetch_all(&self.database.pool).await?)
+    }
+
+    /// A chunk of an environment in reach, or of its sets.
+    pub(super) async fn chunk_in_reach(&self, hash: &str) -> Result<Option<Vec<u8>>> {
         let query = sqlx::query_scalar(sqlx::AssertSqlSafe(format!(
-            "SELECT c.content FROM shares g JOIN environments e ON e.id = g.environment_id
-            JOIN chunks c ON c.workspace_id = e.workspace_id AND c.hash = $3
-            WHERE g.workspace_id = $1 AND {IN_REACH} AND EXISTS (
+            "SELECT c.content FROM environments e JOIN chunks c ON c.workspace_id = e.workspace_id AND c.hash = $3
+            WHERE {IN_REACH} AND EXISTS (
                 SELECT 1 FROM versions v WHERE v.owner_id IN (
-                    SELECT e.id UNION SELECT s.id FROM set_uses u JOIN sets s ON s.id = u.set_id WHERE u.environment_id = e.id AND {FOR_GUESTS}
-                ) AND v.files LIKE '%' || c.hash || '%' AND {DEPLOYED_FOR_GUEST}
+                    SELECT e.id UNION SELECT s.id FROM set_uses u JOIN sets s ON s.id = u.set_id
+                    WHERE u.environment_id = e.id AND (e.workspace_id = $1 OR {FOR_GUESTS})
+                ) AND v.files LIKE '%' || c.hash || '%' AND (e.workspace_id = $1 OR {DEPLOYED_FOR_GUEST})
             ) LIMIT 1"
         )));
         Ok(query.bind(self.id).bind(self.only).bind(lookup(hash)).fetch_optional(&self.database.pool).await?)

@@ -128,12 +128,15 @@ impl Store {
         save(&mut writing, user).await?;
         admit(&mut writing, user, &link.workspace_id, link.role).await?;
         if link.kind == LinkKind::Recovery {
-            // Whoever held the account before must not rise to owner with it.
+            // Whoever held the account before keeps nothing of it.
             sign_out_everywhere(&mut writing, user).await?;
-            let revoke = sqlx::query(
-                "DELETE FROM tokens WHERE member_id IN (SELECT id FROM members WHERE user_id = $1 AND workspace_id = $2)",
-            );
-            revoke.bind(&user.id).bind(&link.workspace_id).execute(writing.connection()).await?;
+            for delete in [
+                "DELETE FROM tokens WHERE member_id IN (SELECT id FROM members WHERE user_id = $1)",
+                "DELETE FROM links WHERE made_by IN (SELECT id FROM members WHERE user_id = $1)
+                OR (kind = '\"recovery\"' AND email = (SELECT email FROM users WHERE id = $1))",
+            ] {
+                sqlx::query(delete).bind(&user.id).execute(writing.connection()).await?;
+            }
         }
         writing.commit().await?;
         Ok(true)

@@ -35,7 +35,12 @@ pub async fn run(name: &str, strict: bool, output: &mut Output) -> Result<(), Fa
         false => failure,
     })?;
     if environment.state != State::Deployed {
-        environment = client.post::<Environment>(&["api", "v1", "environments", &env_id, "redeploy"], &()).await?;
+        match client.post::<Environment>(&["api", "v1", "environments", &env_id, "redeploy"], &()).await {
+            Err(refused) if refused.is("forbidden") => {
+                warn("its mock is stopped, and only an editor of its own workspace can start it".to_owned())
+            }
+            started => environment = started?,
+        }
     }
     let newer = environment
         .deployment

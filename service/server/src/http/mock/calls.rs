@@ -7,6 +7,7 @@ use axum::{
 };
 use mockyard_engine::session::Call;
 use mockyard_spec::{
+    config::OnError,
     json, limits,
     wire::{self, CallReply, ToolError},
 };
@@ -26,7 +27,16 @@ pub async fn list(State(service): State<App>, target: Target) -> Result<Json<Val
     let loaded = ops::sessions::revision(&service, &target).await?;
     let tools = loaded.revision.tools.values().map(|served| {
         let (tool, description) = (&served.tool, served.tool.descriptor.description.as_deref().unwrap_or_default());
-        json!({ "name": tool.name, "description": description, "mode": tool.mode, "input_schema": tool.arguments.schema })
+        let mut listed = json!({ "name": tool.name, "description": description, "mode": tool.mode, "input_schema": tool.arguments.schema });
+        // For an SDK that wraps tools outside a run.
+        let declared = &loaded.revision.config.tools[&tool.name];
+        if declared.on_error != OnError::default() {
+            listed["on_error"] = json!(declared.on_error);
+        }
+        if !declared.state_updates.is_empty() {
+            listed["state_updates"] = json!(declared.state_updates);
+        }
+        listed
     });
     Ok(Json(json!({ "env_id": target.env_id, "revision": loaded.id, "tools": tools.collect::<Value>() })))
 }
