@@ -15,6 +15,7 @@ from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from typing import Any, NamedTuple
 from urllib.parse import SplitResult, urlsplit
 
+from . import _tracing
 from .errors import ServiceError
 
 # Longer than the longest delay that a fault may have.
@@ -54,7 +55,7 @@ class Client:
     ) -> Any:
         """Returns the reply's JSON. A `repeatable` request is sent again if it is dropped or the service is busy."""
         data = None if body is None else json.dumps(body, allow_nan=False, default=_plain).encode()
-        all_headers = {**self._headers, **(headers or {})}
+        all_headers = {**self._headers, **_tracing.headers(), **(headers or {})}
         pauses = iter(_RETRY_PAUSES if repeatable else ())
         while True:
             pause = next(pauses, None)

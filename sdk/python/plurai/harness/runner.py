@@ -6,6 +6,7 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any, NoReturn
 
+from plurai import _tracing
 from plurai.backend import Args, Backend, SessionAddress
 from plurai.errors import ServiceError, ToolError
 from plurai.harness.channel import Channel, Message
@@ -61,7 +62,7 @@ class Runner(Backend):
     def _call(self, tool: str, args: Args) -> Message:
         if not self.in_attempt:
             self.stop(called_during_import(tool))
-        return {"type": "call", "tool": tool, "args": args}
+        return {"type": "call", "tool": tool, "args": args, **_current_span()}
 
     def _ask(self, message: Message) -> Message:
         answers: SimpleQueue[Message] = SimpleQueue()
@@ -87,8 +88,13 @@ class Runner(Backend):
         return await answered
 
 
+def _current_span() -> Message:
+    traceparent = _tracing.headers().get("traceparent")
+    return {"traceparent": traceparent} if traceparent else {}
+
+
 def _observed(tool: str, args: Args, outcome: Any) -> Message:
-    message: Message = {"type": "observed", "tool": tool, "args": args}
+    message: Message = {"type": "observed", "tool": tool, "args": args, **_current_span()}
     if isinstance(outcome, ToolError):
         return {**message, "error": {"code": outcome.code, "message": outcome.message}}
     return {**message, "result": outcome}

@@ -3,10 +3,10 @@
 import inspect
 from collections.abc import Callable
 from copy import deepcopy
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from plurai import backend
+from plurai import _tracing, backend
 from plurai.errors import ServiceError
 from plurai.harness import tracebacks
 from plurai.harness.channel import Channel, Message
@@ -61,7 +61,8 @@ class _Server:
         config = {"configurable": {**deepcopy(self._runner.context), "thread_id": self._attempt["thread_id"]}}
         self._runner.trail = []
         try:
-            returned = self._call(self._harness.invoke_agent, self._conversation.payload(payload), config)
+            invoke = partial(self._call, self._harness.invoke_agent, self._conversation.payload(payload), config)
+            returned = _tracing.under(request.get("traceparent"), invoke)
         except HarnessError as problem:
             self._runner.stop(problem)
         except BaseException as error:  # An agent's `sys.exit()` is its failure, and not ours.
