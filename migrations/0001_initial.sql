@@ -91,6 +91,8 @@ CREATE TABLE chunks (
     hash TEXT NOT NULL,
     size BIGINT NOT NULL,
     created_at BIGINT NOT NULL,
+    -- When retention first found that no version refers to it.
+    unused_since BIGINT,
     content BYTEA NOT NULL,
     PRIMARY KEY (workspace_id, hash)
 );
@@ -204,4 +206,14 @@ CREATE TABLE session_entries (
     seq BIGINT NOT NULL,
     entry TEXT NOT NULL,
     PRIMARY KEY (log_id, seq)
+);
+
+-- How far each session in Redis is known to have got, so that a loss there is noticed.
+CREATE TABLE session_marks (
+    name TEXT PRIMARY KEY,
+    instance BIGINT NOT NULL,
+    version BIGINT NOT NULL,
+    expires_at BIGINT NOT NULL,
+    -- 1 if the stable URL would make it again.
+    is_named BIGINT NOT NULL DEFAULT 0
 );

@@ -151,7 +151,7 @@ fn every_route_admits_only_its_own(store: Store) {
     let service = Service::start_with([store.variables(), vec![("MOCKYARD_LOG", "trace,sqlx=info".into())]].concat());
     service.api().get("/healthz").ok();
     let log = service.log();
-    let paths: BTreeSet<&str> = Regex::new(r#"RouteId\(\d+\): "([^"]+)""#)
+    let paths: BTreeSet<&str> = Regex::new(r#"RouteId\(\d+\): \\"([^"]+)\\""#)
         .unwrap()
         .captures_iter(&log)
         .map(|found| found.get(1).unwrap().as_str())

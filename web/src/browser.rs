@@ -4,14 +4,13 @@ use std::time::Duration;
 
 use askama::Template;
 use axum::{
-    body::to_bytes,
     extract::{FromRequest, FromRequestParts, Request},
     http::{HeaderMap, HeaderValue, Method, header, request::Parts},
     middleware::Next,
     response::{Html, IntoResponse, Redirect, Response},
 };
 use cookie::{Cookie, SameSite};
-use mockyard_server::{App, BaseUrl, Code, Error};
+use mockyard_server::{App, BaseUrl, Code, Error, Limited};
 use mockyard_spec::limits;
 use serde::de::DeserializeOwned;
 
@@ -84,6 +83,7 @@ impl IntoResponse for Trouble {
 /// `page` with the error's status.
 pub fn refused(error: &Error, mut page: Response) -> Response {
     *page.status_mut() = error.code.status();
+    page.extensions_mut().insert(error.code);
     page.headers_mut().extend(error.code.retry_after().map(|seconds| (header::RETRY_AFTER, seconds.into())));
     page
 }
@@ -131,9 +131,8 @@ pub struct Form<T>(pub T);
 impl<T: DeserializeOwned> FromRequest<App> for Form<T> {
     type Rejection = Trouble;
 
-    async fn from_request(request: Request, _: &App) -> Result<Self, Trouble> {
-        let too_large = |_| Code::TooLarge.because(format!("a form may hold {}", limits::size(limits::ARGUMENT_BYTES)));
-        decode("form", &to_bytes(request.into_body(), limits::ARGUMENT_BYTES).await.map_err(too_large)?).map(Self)
+    async fn from_request(request: Request, service: &App) -> Result<Self, Trouble> {
+        decode("form", &Limited::<{ limits::ARGUMENT_BYTES }>::from_request(request, service).await?.0).map(Self)
     }
 }
 

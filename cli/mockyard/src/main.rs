@@ -3,19 +3,20 @@
 mod backend;
 mod commands;
 mod embedded;
+mod logs;
 mod output;
 mod publish;
 mod report;
 mod runs;
 
-use std::{path::PathBuf, process::ExitCode};
+use std::{path::PathBuf, process::ExitCode, time::Duration};
 
 use clap::{Args, Parser, Subcommand};
 use mockyard_server::workers;
 use mockyard_spec::failure::Failure;
 
 use crate::{
-    commands::{call, check, corpus, demo, deploy, env, init, login, member, replay, serve, token, workspace},
+    commands::{call, check, corpus, demo, deploy, env, init, login, member, replay, serve, token, upkeep, workspace},
     output::Output,
 };
 
@@ -51,7 +52,7 @@ enum Command {
     /// Serve a small billing example, and show a few calls
     Demo(demo::Options),
     /// Run the service
-    Serve(serve::Options),
+    Serve(Box<serve::Options>),
     /// Start a plurai_sim folder
     Init,
     /// Validate every file offline, and show how each tool will be answered
@@ -88,6 +89,12 @@ enum Command {
     Member(member::Command),
     /// For the operator: manage workspaces, directly in the service's store
     Workspace(workspace::Options),
+    /// For the operator: copy the service's store to a file
+    Backup(upkeep::Backup),
+    /// For the operator: fill a store from a backup
+    Restore(upkeep::Restore),
+    /// For the operator: delete old runs and unused content now
+    Prune(upkeep::Prune),
 }
 
 fn main() -> ExitCode {
@@ -97,9 +104,13 @@ fn main() -> ExitCode {
     let Cli { command, common } = Cli::parse();
     let mut output = Output::new(common);
     let runtime = tokio::runtime::Runtime::new().map_err(|cause| Failure::from(anyhow::Error::from(cause)));
-    runtime
-        .and_then(|runtime| runtime.block_on(run(command, &mut output)))
-        .unwrap_or_else(|failure| output.fail(failure))
+    let ran = runtime.and_then(|runtime| {
+        let ran = runtime.block_on(run(command, &mut output));
+        // Whatever still computes was given up on.
+        runtime.shutdown_timeout(Duration::from_secs(1));
+        ran
+    });
+    ran.unwrap_or_else(|failure| output.fail(failure))
 }
 
 async fn run(command: Command, output: &mut Output) -> Result<ExitCode, Failure> {
@@ -120,8 +131,11 @@ async fn run(command: Command, output: &mut Output) -> Result<ExitCode, Failure>
         Command::Token(command) => token::run(command, output).await?,
         Command::Member(command) => member::run(command, output).await?,
         Command::Schema => output.line(format!("{:#}", mockyard_spec::config::Config::schema())),
-        Command::Serve(options) => serve::run(options, output).await?,
+        Command::Serve(options) => serve::run(*options, output).await?,
         Command::Workspace(command) => workspace::run(command, output).await?,
+        Command::Backup(options) => upkeep::back_up(options, output).await?,
+        Command::Restore(options) => upkeep::restore(options, output).await?,
+        Command::Prune(options) => upkeep::prune(options, output).await?,
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -17,7 +17,7 @@ use reqwest::{Method, RequestBuilder};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::{Cut, Runner};
+use crate::{Cut, Runner, trace::Trace};
 
 pub struct Underway<'a> {
     pub runner: &'a Runner<'a>,
@@ -26,6 +26,7 @@ pub struct Underway<'a> {
     pub record: RefCell<NewAttempt>,
     /// The journal's entries, as far as they have been read.
     pub entries: RefCell<Vec<Value>>,
+    pub trace: Trace,
     last_seq: Cell<u64>,
     started: Instant,
 }
@@ -33,8 +34,9 @@ pub struct Underway<'a> {
 impl<'a> Runner<'a> {
     pub(crate) async fn open(&'a self, scenario: &'a Scenario, trial: u64) -> Result<Underway<'a>, Failure> {
         let (started, new) = (Instant::now(), NewAttemptSession { scenario: scenario.id.clone() });
+        let trace = Trace::start(self.run_id, &scenario.id, trial);
         let request = self.client.request(Method::POST, &["api", "v1", "runs", self.run_id, "sessions"]).json(&new);
-        let opened: AttemptSession = self.client.fetch_patiently(request).await?;
+        let opened: AttemptSession = self.client.fetch_patiently(traced(request, trace.traceparent())).await?;
         let record = NewAttempt {
             scenario: new.scenario,
             trial,
@@ -42,8 +44,12 @@ impl<'a> Runner<'a> {
             ..NewAttempt::default()
         };
         let (entries, last_seq) = Default::default();
-        Ok(Underway { runner: self, scenario, opened, record: record.into(), entries, last_seq, started })
+        Ok(Underway { runner: self, scenario, opened, record: record.into(), entries, trace, last_seq, started })
     }
+}
+
+fn traced(request: RequestBuilder, traceparent: Option<String>) -> RequestBuilder {
+    traceparent.into_iter().fold(request, |request, parent| request.header("traceparent", parent))
 }
 
 impl Underway<'_> {
@@ -52,28 +58,41 @@ impl Underway<'_> {
         self.runner.client.request(method, &[&session, path].concat()).header(wire::SEQ_HEADER, self.last_seq.get())
     }
 
-    async fn post(&self, route: &str, tool: &str, body: Value) -> Result<CallReply, Failure> {
+    /// `caller` is the agent's own span.
+    async fn post(&self, route: &str, tool: &str, body: Value, caller: Option<String>) -> Result<CallReply, Failure> {
+        let body = self.runner.scrubber.scrub(body).await?;
+        let span = self.trace.begin_call(tool, caller, if route == "observe" { &body["args"] } else { &body });
         let request =
             self.request(Method::POST, &[route, tool]).header(wire::IDEMPOTENCY_HEADER, rand::random::<u64>());
-        let reply: CallReply =
-            self.runner.client.fetch_patiently(request.json(&self.runner.scrubber.scrub(body).await?)).await?;
+        let reply =
+            self.runner.client.fetch_patiently::<CallReply>(traced(request, span.traceparent()).json(&body)).await;
+        self.trace.end_call(span, || {
+            reply.as_ref().map_or_else(|failure| json!({ "error": failure.error }), |reply| json!(reply))
+        });
+        let reply = reply?;
         self.last_seq.set(reply.seq.max(self.last_seq.get()));
         Ok(reply)
     }
 
-    pub async fn call(&self, tool: &str, args: Value) -> Result<CallReply, Failure> {
+    pub async fn call(&self, tool: &str, args: Value, caller: Option<String>) -> Result<CallReply, Failure> {
         // A name that no URL can carry is still the agent's unknown tool.
         let quoted = format!("'{}'", words::clip(&tool.escape_default().to_string(), 100));
-        self.post("tools", if words::is_identifier(tool) { tool } else { &quoted }, args).await
+        self.post("tools", if words::is_identifier(tool) { tool } else { &quoted }, args, caller).await
     }
 
     /// Journals a call that ran for real.
-    pub async fn observe(&self, tool: &str, args: Value, outcome: Result<Value, ToolError>) -> Result<(), Failure> {
+    pub async fn observe(
+        &self,
+        tool: &str,
+        args: Value,
+        outcome: Result<Value, ToolError>,
+        caller: Option<String>,
+    ) -> Result<(), Failure> {
         let body = match outcome {
             Ok(result) => json!({ "args": args, "result": result }),
             Err(error) => json!({ "args": args, "error": error }),
         };
-        let warnings = self.post("observe", tool, body).await?.warnings;
+        let warnings = self.post("observe", tool, body, caller).await?.warnings;
         warnings
             .into_iter()
             .for_each(|warning| self.note(Finding::new("not_captured", format!("`{tool}`: {warning}"))));
@@ -100,13 +119,24 @@ impl Underway<'_> {
         }
         loop {
             let request = self.request(Method::GET, &["journal"]).query(&[("after", self.entries.borrow().len())]);
-            let page: Page = self.runner.client.fetch_patiently(request).await?;
+            let page: Page = self.runner.client.fetch_patiently(traced(request, self.trace.traceparent())).await?;
+            page.entries.iter().for_each(|entry| self.trace.journalled(entry));
             self.entries.borrow_mut().extend(page.entries);
             if page.next.is_none() {
                 self.last_seq.set(self.entries.borrow().len() as u64);
                 return Ok(());
             }
         }
+    }
+
+    /// Ends the span of the transcript's last turn.
+    pub async fn end_turn(&self) {
+        let exchange = self.record.borrow().transcript.last().filter(|_| self.trace.has_content).cloned();
+        let scrubbed = match exchange {
+            Some(exchange) => self.runner.scrubber.scrub(exchange).await.ok(),
+            None => None,
+        };
+        self.trace.end_turn(scrubbed.as_ref());
     }
 
     /// Has it judged, graded and stored.
@@ -124,7 +154,8 @@ impl Underway<'_> {
             private;
 
         let request = |record: &NewAttempt| {
-            runner.client.request(Method::POST, &["api", "v1", "runs", runner.run_id, "attempts"]).json(record)
+            let request = runner.client.request(Method::POST, &["api", "v1", "runs", runner.run_id, "attempts"]);
+            traced(request, self.trace.traceparent()).json(record)
         };
         let stored: Attempt = match runner.client.fetch_patiently(request(&record)).await {
             // One outsize conversation must not end the run, nor go uncounted.
@@ -139,6 +170,7 @@ impl Underway<'_> {
             }
             stored => stored?,
         };
+        self.trace.end(&self.opened.session.id, &stored);
         (runner.on_attempt)(&stored);
         Ok(())
     }

@@ -1,6 +1,9 @@
 //! Plays one scenario against a harness, turn by turn.
 
-use std::{cell::RefCell, time::Duration};
+use std::{
+    cell::RefCell,
+    time::{Duration, SystemTime},
+};
 
 use itertools::Itertools;
 use mockyard_spec::{
@@ -100,12 +103,20 @@ impl Conversation<'_> {
     }
 
     async fn turn(&self, harness: &mut Harness, given: Given) -> Result<(), Cut> {
+        let payload = self.attempt.payload(&given).map_err(|finding| Cut::error("scenario", finding.message))?;
+        self.attempt.trace.begin_turn(self.attempt.record.borrow().transcript.len() + 1);
+        let played = self.play(harness, given, payload).await;
+        self.attempt.end_turn().await;
+        played
+    }
+
+    async fn play(&self, harness: &mut Harness, given: Given, payload: Value) -> Result<(), Cut> {
         let attempt = self.attempt;
-        let payload = attempt.payload(&given).map_err(|finding| Cut::error("scenario", finding.message))?;
+        let turn = json!({ "type": "turn", "payload": payload, "traceparent": attempt.trace.traceparent() });
         let calls_before = attempt.entries.borrow().len();
         self.blocked.take();
         let mut reply = Reply::default();
-        let mut played = match self.ask(harness, &json!({ "type": "turn", "payload": payload })).await {
+        let mut played = match self.ask(harness, &turn).await {
             Ok(message) if message.kind == "raised" => Err(self.raised(&message)),
             Ok(message) => {
                 reply = message.reply();
@@ -137,7 +148,9 @@ impl Conversation<'_> {
         for used in reply.usage {
             let (model, input_tokens, output_tokens) =
                 (used.model.unwrap_or_default(), used.input_tokens, used.output_tokens);
-            Usage { role: "agent".to_owned(), model, calls: 1, input_tokens, output_tokens }.add_to(&mut record.usage);
+            let usage = Usage { role: "agent".to_owned(), model, calls: 1, input_tokens, output_tokens };
+            attempt.trace.model_call(&usage, SystemTime::now());
+            usage.add_to(&mut record.usage);
         }
         record.transcript.push(Exchange {
             message: given.message,
@@ -176,7 +189,7 @@ impl Conversation<'_> {
             match (journalled.get_mut(&tool), tools.get(&tool).map(|served| served.tool.mode)) {
                 (Some(left @ 1..), _) => *left -= 1,
                 (_, Some(Mode::Real | Mode::Observe)) => {
-                    attempt.observe(&tool, if args.is_object() { args } else { json!({}) }, Ok(result)).await?;
+                    attempt.observe(&tool, if args.is_object() { args } else { json!({}) }, Ok(result), None).await?;
                     attempt.read_journal().await?;
                 }
                 // Such as a name that the model made up, or a call that the agent's own loop turned down.
@@ -193,16 +206,22 @@ impl Conversation<'_> {
 
 impl Desk for Conversation<'_> {
     async fn answer(&self, message: Message) -> Value {
-        let answered = match message.kind.as_str() {
-            "call" => self.attempt.call(&message.tool, message.args).await.map(|reply| match reply.error {
-                Some(error) => json!({ "error": error }),
-                None => json!({ "result": reply.result }),
-            }),
-            _ => {
-                let outcome = message.error.map_or(Ok(message.result), Err);
-                self.attempt.observe(&message.tool, message.args, outcome).await.map(|()| json!({ "result": null }))
-            }
-        };
+        let answered =
+            match message.kind.as_str() {
+                "call" => self.attempt.call(&message.tool, message.args, message.traceparent).await.map(|reply| {
+                    match reply.error {
+                        Some(error) => json!({ "error": error }),
+                        None => json!({ "result": reply.result }),
+                    }
+                }),
+                _ => {
+                    let outcome = message.error.map_or(Ok(message.result), Err);
+                    self.attempt
+                        .observe(&message.tool, message.args, outcome, message.traceparent)
+                        .await
+                        .map(|()| json!({ "result": null }))
+                }
+            };
         answered.unwrap_or_else(|failure: Failure| {
             let answer = json!({ "failure": failure.error.message });
             self.failure.borrow_mut().get_or_insert(failure.into());

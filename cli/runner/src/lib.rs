@@ -10,6 +10,7 @@ mod parts;
 pub mod replay;
 mod schedule;
 mod scrub;
+mod trace;
 mod user;
 
 use std::{cell::OnceCell, path::PathBuf, sync::Arc};

@@ -8,12 +8,14 @@ use std::{
 use jiff::Timestamp;
 use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation};
 use mockyard_spec::team::Role;
-use quick_cache::sync::Cache;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use tokio::sync::Semaphore;
 
 use crate::{
+    admission::Place,
     error::{Code, Error, Result},
     quotas::Meter,
+    recent::Recent,
     service::Service,
     store::{Principal, PrincipalLookup},
 };
@@ -28,6 +30,8 @@ pub struct Actor {
     pub principal: Arc<Principal>,
     pub(crate) confined_to: Option<Arc<SessionClaims>>,
     pub(crate) meter: Arc<Meter>,
+    /// The request's place among those under way.
+    pub(crate) place: Option<Arc<Place>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -48,7 +52,20 @@ struct Signed<T> {
 
 impl Actor {
     pub(crate) fn new(service: &Service, principal: Principal) -> Self {
-        Self { meter: service.meters.of(&principal), principal: Arc::new(principal), confined_to: None }
+        Self { meter: service.meters.of(&principal), principal: Arc::new(principal), confined_to: None, place: None }
+    }
+
+    pub(crate) fn admitted(self, service: &Service, body_bytes: usize) -> Result<Self> {
+        self.meter.admit_request()?;
+        Ok(Self { place: Some(Arc::new(service.capacity.admit(&self.meter.share, body_bytes)?)), ..self })
+    }
+
+    /// Before work that is heavier than a tool call. The turn lasts as long as the request.
+    pub(crate) async fn take_turn(&self) -> Result<()> {
+        match &self.place {
+            Some(place) => place.take_turn().await,
+            None => Ok(()),
+        }
     }
 
     pub fn workspace_id(&self) -> &str {
@@ -93,16 +110,19 @@ pub(crate) struct Auth {
     encoding: EncodingKey,
     decoding: DecodingKey,
     /// By the hash of the bearer's text.
-    bearers: Cache<blake3::Hash, (Actor, Instant)>,
+    bearers: Recent<blake3::Hash, Actor>,
     /// By id. Many sessions share one opener.
-    openers: Cache<String, (Actor, Instant)>,
+    openers: Recent<String, Actor>,
+    /// Turns at looking up a token that has not been seen, so that a flood of bad ones leaves the database to the rest.
+    strangers: Semaphore,
 }
 
 impl Auth {
     pub fn new(signing_key: &str) -> jsonwebtoken::errors::Result<Self> {
         let (encoding, decoding) =
             (EncodingKey::from_secret(signing_key.as_bytes())?, DecodingKey::from_secret(signing_key.as_bytes())?);
-        Ok(Self { encoding, decoding, bearers: Cache::new(20_000), openers: Cache::new(5_000) })
+        let (bearers, openers) = (Recent::new(20_000, TRUST), Recent::new(5_000, TRUST));
+        Ok(Self { encoding, decoding, bearers, openers, strangers: Semaphore::new(3) })
     }
 
     /// What is signed for one audience is worthless for any other.
@@ -121,7 +141,7 @@ impl Auth {
 
     pub async fn authenticate(&self, service: &Service, bearer: &str) -> Result<Actor> {
         let key = blake3::hash(bearer.as_bytes());
-        if let Some((actor, _)) = self.bearers.get(&key).filter(|(_, checked)| checked.elapsed() < TRUST) {
+        if let Some((actor, _)) = self.bearers.get(&key) {
             return Ok(actor);
         }
         let (actor, checked) = match self.verify::<SessionClaims>(SESSION_AUDIENCE, bearer) {
@@ -129,19 +149,35 @@ impl Auth {
                 let (opener, checked) = self.opener(service, &claims.opener).await?;
                 (Actor { confined_to: Some(Arc::new(claims)), ..opener }, checked)
             }
-            None => look_up(service, PrincipalLookup::TokenHash(&key.to_hex())).await?,
+            None => Box::pin(self.look_up_token(service, key)).await?,
         };
-        self.bearers.insert(key, (actor.clone(), checked));
+        self.bearers.insert(key, actor.clone(), checked);
         Ok(actor)
     }
 
+    async fn look_up_token(&self, service: &Service, hash: blake3::Hash) -> Result<(Actor, Instant)> {
+        let mut _turn = None;
+        if !self.bearers.has_had(&hash) {
+            let turn = tokio::time::timeout(TRUST, self.strangers.acquire()).await;
+            _turn = Some(turn.map_err(|_| Error::unavailable("too many tokens are being checked"))?);
+            if let Some(known) = self.bearers.get(&hash) {
+                return Ok(known);
+            }
+        }
+        let found = look_up(service, PrincipalLookup::TokenHash(&hash.to_hex())).await;
+        if found.as_ref().is_err_and(|error| error.code == Code::Unauthorized) {
+            self.bearers.forget(&hash);
+        }
+        found
+    }
+
     async fn opener(&self, service: &Service, id: &str) -> Result<(Actor, Instant)> {
-        if let Some(known) = self.openers.get(id).filter(|(_, checked)| checked.elapsed() < TRUST) {
+        if let Some(known) = self.openers.get(id) {
             return Ok(known);
         }
         look_up(service, PrincipalLookup::Id(id))
             .await
-            .inspect(|found| self.openers.insert(id.to_owned(), found.clone()))
+            .inspect(|(actor, checked)| self.openers.insert(id.to_owned(), actor.clone(), *checked))
     }
 
     pub fn session_token(

@@ -37,6 +37,7 @@ pub enum Code {
     SessionFull,
     WrongMode,
     TooLarge,
+    TooSlow,
     InvalidFiles,
     IdempotencyKeyReused,
     LastOwner,
@@ -70,6 +71,7 @@ impl Code {
             | Self::AccountExists
             | Self::WrongMode => StatusCode::CONFLICT,
             Self::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+            Self::TooSlow => StatusCode::REQUEST_TIMEOUT,
             Self::InvalidFiles | Self::IdempotencyKeyReused => StatusCode::UNPROCESSABLE_ENTITY,
             Self::TooManySessions | Self::QuotaExceeded | Self::RateLimited | Self::TooManyTries => {
                 StatusCode::TOO_MANY_REQUESTS
@@ -88,14 +90,23 @@ impl Code {
         }
     }
 
+    pub fn name(self) -> String {
+        serde_json::json!(self).as_str().unwrap_or_default().to_owned()
+    }
+
     pub fn because(self, message: impl Into<String>) -> Error {
-        let code = serde_json::json!(self).as_str().unwrap_or_default().to_owned();
-        let body = ServiceError { code, message: message.into(), hint: None, line: None, diagnostics: Vec::new() };
+        let body = ServiceError {
+            code: self.name(),
+            message: message.into(),
+            hint: None,
+            line: None,
+            diagnostics: Vec::new(),
+        };
         Error { code: self, body: Box::new(body) }
     }
 }
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 #[error("{}", body.message)]
 pub struct Error {
     pub code: Code,
@@ -153,7 +164,12 @@ impl From<sqlx::Error> for Error {
 impl From<redis::RedisError> for Error {
     fn from(cause: redis::RedisError) -> Self {
         tracing::error!(%cause, "Redis error");
-        Self::unavailable("Redis did not answer")
+        let refusal = cause.into_server_errors().and_then(|errors| Some(errors.first()?.1.code().to_owned()));
+        Self::unavailable(match refusal.as_deref() {
+            Some("OOM") => "Redis is out of memory".to_owned(),
+            Some(code) => format!("Redis refused with {code}"),
+            None => "Redis did not answer".to_owned(),
+        })
     }
 }
 
@@ -165,6 +181,7 @@ impl IntoResponse for Error {
         response.headers_mut().extend(
             challenge.into_iter().chain(self.code.retry_after().map(|seconds| (header::RETRY_AFTER, seconds.into()))),
         );
+        response.extensions_mut().insert(self.code);
         response
     }
 }

@@ -1,6 +1,8 @@
 //! The Mockyard service: operations, stores, handler workers and routes.
 
+mod admission;
 mod auth;
+mod chores;
 mod compile;
 mod error;
 mod http;
@@ -8,28 +10,35 @@ mod log;
 mod operator;
 pub mod ops;
 mod quotas;
+mod recent;
+mod retention;
 mod revisions;
 mod scratch;
 mod service;
 mod sessions;
 mod store;
+mod telemetry;
 pub mod workers;
 
 pub use self::{
     auth::{Actor, hash, new_token},
     compile::{Checked, check},
     error::{Code, Error, Result},
-    http::{App, BaseUrl},
-    operator::{Listed, Operator},
+    http::{App, BaseUrl, Limited},
+    log::RedisSettings,
+    operator::{Copied, Listed, Operator, restore},
+    retention::{Pruned, Retention},
     revisions::Loaded,
-    service::{Server, Service, Settings},
+    service::{Bounds, Server, Service, Settings},
     store::{Cell, EnvironmentRow, Link, LinkKind, Membership, Paging, User},
+    telemetry::{RequestId, Telemetry},
 };
+
+const ID_LETTERS: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
 
 /// A new id or secret: a prefix that says what it is, then random letters and digits.
 fn random_id(prefix: &str, length: usize) -> String {
-    const ALPHABET: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
-    let letters = std::iter::repeat_with(|| char::from(ALPHABET[usize::from(rand::random::<u8>() % 32)]));
+    let letters = std::iter::repeat_with(|| char::from(ID_LETTERS[usize::from(rand::random::<u8>() % 32)]));
     format!("{prefix}_{}", letters.take(length).collect::<String>())
 }
 

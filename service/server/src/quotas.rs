@@ -13,8 +13,10 @@ use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 use mockyard_spec::{limits, team::Quotas};
 use quick_cache::sync::Cache;
 use serde_json::json;
+use tokio::sync::Semaphore;
 
 use crate::{
+    admission::Share,
     error::{Code, Result},
     store::{Principal, QuotaSettings},
 };
@@ -30,6 +32,9 @@ pub(crate) struct Meter {
     requests: Option<DefaultDirectRateLimiter>,
     pub stored: Gauge,
     pub journal: Gauge,
+    pub share: Arc<Share>,
+    /// Turns at a behavior that goes through many records, each of which takes a thread.
+    pub scans: Semaphore,
 }
 
 pub(crate) fn in_force(settings: &QuotaSettings, max_sessions: Option<u64>) -> Quotas {
@@ -62,7 +67,9 @@ impl Meters {
             );
             let journal =
                 Gauge::new(quotas.journal_bytes, "live sessions' journals", "delete the sessions that are finished");
-            Ok::<_, std::convert::Infallible>(Arc::new(Meter { quotas, requests, stored, journal }))
+            let (share, scans) =
+                (Arc::default(), Semaphore::new(std::thread::available_parallelism().map_or(1, usize::from)));
+            Ok::<_, std::convert::Infallible>(Arc::new(Meter { quotas, requests, stored, journal, share, scans }))
         };
         let Ok(meter) = self.by_workspace.get_or_insert_with(&principal.workspace_id, new);
         meter

@@ -65,7 +65,7 @@ pub struct ErrorReply {
     pub error: ServiceError,
 }
 
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct ServiceError {
     pub code: String,
     pub message: String,

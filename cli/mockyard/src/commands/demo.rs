@@ -41,7 +41,8 @@ pub async fn run(options: Options, output: &Output) -> Result<(), Failure> {
         bootstrap_token: Some(token.clone()),
         ..Settings::embedded(options.listen, data_dir.path().to_owned())
     };
-    let (stop, server) = (serve::until_stopped()?, serve::start(settings).await?);
+    crate::logs::start(Some(crate::logs::Format::Text), "warn");
+    let (stop, server) = (serve::until_stopped()?, mockyard_server::Server::start(settings).await?);
     let service_url = format!("http://{}", server.address);
     let dashboard = format!("{service_url}{}", server.entry_link(&token, "demo@example.com").await?);
     let (client, serving) =
@@ -79,7 +80,7 @@ pub async fn run(options: Options, output: &Output) -> Result<(), Failure> {
         &json!({ "env_id": env_id, "revision": revision, "url": url, "token": token, "dashboard_url": dashboard }),
         &text,
     );
-    Ok(serving.await.map_err(anyhow::Error::from)?.map_err(anyhow::Error::from)?)
+    Ok(serving.await.map_err(anyhow::Error::from)?)
 }
 
 /// So that the dashboard has a run to look at.

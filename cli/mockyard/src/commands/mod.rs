@@ -11,5 +11,7 @@ pub mod replay;
 pub mod report;
 pub mod run;
 pub mod serve;
+mod store;
 pub mod token;
+pub mod upkeep;
 pub mod workspace;

@@ -1,41 +1,20 @@
-use std::{io::IsTerminal, path::PathBuf};
+use std::{num::NonZeroU32, time::Duration};
 
 use mockyard_client::variable;
-use mockyard_server::{Server, Settings, ops::oidc::OidcSettings};
+use mockyard_server::{Bounds, Server, Settings, Telemetry, ops::oidc::OidcSettings};
 use mockyard_spec::failure::Failure;
 use serde_json::json;
 use tokio::signal::unix::{SignalKind, signal};
-use tracing_subscriber::EnvFilter;
 
-use crate::output::Output;
+use super::store::{RetentionOptions, StoreOptions, amount, duration, given};
+use crate::{logs, output::Output};
 
 pub const DEFAULT_ADDRESS: &str = "127.0.0.1:7700";
-
-#[derive(clap::Args)]
-pub struct StoreOptions {
-    /// Where SQLite and the caches live
-    #[arg(long, global = true, env = "MOCKYARD_DATA_DIR", default_value = "mockyard-data", value_name = "DIR")]
-    data_dir: PathBuf,
-    /// Use PostgreSQL in place of SQLite
-    #[arg(long, global = true, env = "MOCKYARD_DATABASE_URL", hide_env_values = true, value_name = "URL")]
-    database_url: Option<String>,
-    /// What URLs in replies and links start with [default: the request's own host]
-    #[arg(long, global = true, env = "MOCKYARD_PUBLIC_URL", value_name = "URL")]
-    public_url: Option<String>,
-    /// The most live sessions in a workspace that has no quota of its own [default: 10,000; none for the first]
-    #[arg(long, global = true, env = "MOCKYARD_MAX_SESSIONS", value_name = "N")]
-    max_sessions: Option<u64>,
-}
 
 #[derive(clap::Args)]
 pub struct Options {
     #[arg(long, env = "MOCKYARD_LISTEN", default_value = DEFAULT_ADDRESS, value_name = "ADDRESS")]
     listen: String,
-    #[command(flatten)]
-    store: StoreOptions,
-    /// Keep sessions in Redis, not in the database
-    #[arg(long, env = "MOCKYARD_REDIS_URL", hide_env_values = true, value_name = "URL")]
-    redis_url: Option<String>,
     /// Let anyone make an account and a workspace
     #[arg(long, env = "MOCKYARD_OPEN_SIGN_UP", value_parser = clap::builder::BoolishValueParser::new())]
     open_sign_up: bool,
@@ -44,42 +23,81 @@ pub struct Options {
     oidc_issuer: Option<String>,
     #[arg(long, env = "MOCKYARD_OIDC_CLIENT_ID", value_name = "ID", requires = "oidc_issuer")]
     oidc_client_id: Option<String>,
+    /// Serve Prometheus metrics on this address, without a token
+    #[arg(long, env = "MOCKYARD_METRICS_LISTEN", value_name = "ADDRESS")]
+    metrics_listen: Option<String>,
+    /// [default: text on a terminal, otherwise json]
+    #[arg(long, env = "MOCKYARD_LOG_FORMAT", value_name = "FORMAT", ignore_case = true)]
+    log_format: Option<logs::Format>,
+    #[command(flatten)]
+    bounds: BoundOptions,
+    #[command(flatten)]
+    store: StoreOptions,
+    #[command(flatten)]
+    retention: RetentionOptions,
 }
 
-/// A variable that is set but empty counts as unset.
-fn given(value: Option<String>) -> Option<String> {
-    value.map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+#[derive(clap::Args)]
+#[command(next_help_heading = "Bounds")]
+struct BoundOptions {
+    /// Requests under way, of which one workspace may have half [default: 4096]
+    #[arg(long, env = "MOCKYARD_MAX_REQUESTS", value_name = "N")]
+    max_requests: Option<NonZeroU32>,
+    /// Clients' connections [default: 10000]
+    #[arg(long, env = "MOCKYARD_MAX_CONNECTIONS", value_name = "N")]
+    max_connections: Option<NonZeroU32>,
+    /// Memory for sessions [default: 1GiB]
+    #[arg(long, env = "MOCKYARD_CACHE_SIZE", value_name = "BYTES", value_parser = cache_size)]
+    cache_size: Option<u64>,
+    /// How long to go on serving after SIGTERM, with /readyz failing [default: 0s]
+    #[arg(long, env = "MOCKYARD_SHUTDOWN_DELAY", value_name = "TIME", value_parser = duration)]
+    shutdown_delay: Option<Duration>,
+    /// How long then to wait for the requests under way [default: 30s]
+    #[arg(long, env = "MOCKYARD_SHUTDOWN_TIMEOUT", value_name = "TIME", value_parser = duration)]
+    shutdown_timeout: Option<Duration>,
+}
+
+fn cache_size(text: &str) -> Result<u64, &'static str> {
+    Some(amount(text)?).filter(|bytes| *bytes >= 1 << 20).ok_or("give at least 1MiB")
+}
+
+impl From<BoundOptions> for Bounds {
+    fn from(options: BoundOptions) -> Self {
+        let usual = Self::default();
+        Self {
+            requests: options.max_requests.map_or(usual.requests, |most| most.get() as usize),
+            connections: options.max_connections.map_or(usual.connections, |most| most.get() as usize),
+            cache_bytes: options.cache_size.map_or(usual.cache_bytes, |bytes| bytes as usize),
+            shutdown_delay: options.shutdown_delay.unwrap_or(usual.shutdown_delay),
+            shutdown_timeout: options.shutdown_timeout.unwrap_or(usual.shutdown_timeout),
+        }
+    }
 }
 
 pub fn bootstrap_token() -> Option<String> {
     variable("MOCKYARD_BOOTSTRAP_TOKEN")
 }
 
-impl StoreOptions {
-    pub fn settings(self, listen: String) -> Settings {
-        Settings {
-            database_url: given(self.database_url),
-            public_url: given(self.public_url),
-            max_sessions: self.max_sessions,
-            ..Settings::embedded(listen, self.data_dir)
-        }
-    }
-}
-
 pub async fn run(options: Options, output: &Output) -> Result<(), Failure> {
+    logs::start(options.log_format, "info");
+    let metrics_listen = given(options.metrics_listen);
     let settings =
         Settings {
-            redis_url: given(options.redis_url),
+            listen: options.listen,
+            bounds: options.bounds.into(),
+            retention: options.retention.into(),
+            telemetry: Telemetry::of_service(metrics_listen.is_some())?,
+            metrics_listen,
             open_sign_up: options.open_sign_up,
             oidc: given(options.oidc_issuer).zip(given(options.oidc_client_id)).map(|(issuer, client_id)| {
                 OidcSettings { issuer, client_id, client_secret: variable("MOCKYARD_OIDC_CLIENT_SECRET") }
             }),
             bootstrap_token: bootstrap_token(),
             signing_key: variable("MOCKYARD_SIGNING_KEY"),
-            ..options.store.settings(options.listen)
+            ..options.store.settings()
         };
     let public_url = settings.public_url.clone();
-    let (stop, server) = (until_stopped()?, start(settings).await?);
+    let (stop, server) = (until_stopped()?, Server::start(settings).await?);
     let url = format!("http://{}", server.address);
     let base = public_url.as_deref().unwrap_or(&url).trim_end_matches('/');
     let (mut text, invitation) =
@@ -90,19 +108,12 @@ pub async fn run(options: Options, output: &Output) -> Result<(), Failure> {
             Its first token:\n  export MOCKYARD_URL={base}\n  export MOCKYARD_TOKEN={token}"
         );
     }
-    output.result(&json!({ "url": url, "token": server.new_token, "invitation_url": invitation }), &text);
-    Ok(server.run(mockyard_web::pages(), stop).await.map_err(anyhow::Error::from)?)
-}
-
-pub async fn start(settings: Settings) -> anyhow::Result<Server> {
-    let filter =
-        EnvFilter::try_from_env("MOCKYARD_LOG").unwrap_or_else(|_| EnvFilter::new("warn,rmcp=error,sqlx=error"));
-    tracing_subscriber::fmt()
-        .with_env_filter(filter)
-        .with_ansi(std::io::stderr().is_terminal())
-        .with_writer(std::io::stderr)
-        .init();
-    Server::start(settings).await
+    let metrics = server.metrics_address.map(|address| format!("http://{address}/metrics"));
+    let greeting =
+        json!({ "url": url, "token": server.new_token, "invitation_url": invitation, "metrics_url": metrics });
+    output.result(&greeting, &text);
+    server.run(mockyard_web::pages(), stop).await;
+    Ok(())
 }
 
 /// Ends at Ctrl-C or SIGTERM. A second one ends the process without waiting for requests.

@@ -3,7 +3,10 @@ use mockyard_server::{Listed, Operator};
 use mockyard_spec::{failure::Failure, limits, team::Role};
 use serde_json::json;
 
-use super::serve::{DEFAULT_ADDRESS, StoreOptions};
+use super::{
+    serve::DEFAULT_ADDRESS,
+    store::{StoreOptions, amount},
+};
 use crate::output::Output;
 
 #[derive(clap::Args)]
@@ -50,14 +53,7 @@ enum Command {
 struct Quota(Option<u64>);
 
 fn quota(text: &str) -> Result<Quota, &'static str> {
-    let text = text.to_lowercase();
-    let (digits, unit) = text.split_at(text.find(|letter: char| !letter.is_ascii_digit()).unwrap_or(text.len()));
-    let power = ["", "kib", "mib", "gib", "tib"].iter().position(|known| *known == unit.trim());
-    let number =
-        digits.parse::<u64>().ok().zip(power).and_then(|(number, power)| number.checked_mul(1 << (10 * power)));
-    (number.is_some() || text == "none")
-        .then_some(Quota(number))
-        .ok_or("give a whole number, perhaps with KiB, MiB, GiB or TiB, or `none`")
+    if text.eq_ignore_ascii_case("none") { Ok(Quota(None)) } else { amount(text).map(Some).map(Quota) }
 }
 
 fn row(Listed { workspace_id, name, quotas }: &Listed) -> String {
@@ -71,7 +67,7 @@ fn row(Listed { workspace_id, name, quotas }: &Listed) -> String {
 }
 
 pub async fn run(Options { command, store }: Options, output: &Output) -> Result<(), Failure> {
-    let settings = store.settings(String::new());
+    let settings = store.settings();
     let operator = Operator::open(&settings).await?;
     let base = settings.public_url.unwrap_or_else(|| format!("http://{DEFAULT_ADDRESS}"));
     let url = |path: String| format!("{}{path}", base.trim_end_matches('/'));

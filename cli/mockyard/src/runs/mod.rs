@@ -16,6 +16,7 @@ use anyhow::Context;
 use indicatif::{ProgressBar, ProgressStyle};
 use mockyard_authoring::audit;
 use mockyard_runner::{Cast, Runner, Scrubber};
+use mockyard_server::Telemetry;
 use mockyard_spec::{
     failure::{Exit, Failure},
     files::Files,
@@ -121,6 +122,10 @@ impl Started<'_> {
                 output.note(format_args!("  {}/{count}: {}", bar.position(), tally.get()));
             }
         };
+        // A run is worth more than its traces.
+        let unexported =
+            |cause: &anyhow::Error| output.note(format_args!("warning: traces are not exported: {cause:#}"));
+        let telemetry = Telemetry::of_run().inspect_err(unexported).unwrap_or_default();
         let runner = Runner {
             client: &pinned.client,
             run_id: &self.run_id,
@@ -141,6 +146,7 @@ impl Started<'_> {
             _ = terminate.recv() => interrupted(),
         };
         bar.finish_and_clear();
+        telemetry.finish().await.inspect_err(unexported).ok();
         let Runner { stop, scrubber, .. } = runner;
         self.end(stop.into_inner().into_iter().chain(stopped).collect(), &scrubber, output).await
     }

@@ -13,6 +13,12 @@ const MODEL_VARIABLES: [&str; 7] = [
     "GOOGLE_GEMINI_BASE_URL",
     "OLLAMA_HOST",
 ];
+const TELEMETRY_VARIABLES: [&str; 4] = [
+    "OTEL_EXPORTER_OTLP_ENDPOINT",
+    "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT",
+    "OTEL_EXPORTER_OTLP_METRICS_ENDPOINT",
+    "OTEL_EXPORTER_OTLP_LOGS_ENDPOINT",
+];
 const PROVIDERS: [&str; 3] = ["api.openai.com:443", "api.anthropic.com:443", "generativelanguage.googleapis.com:443"];
 
 #[derive(Debug, PartialEq, Serialize)]
@@ -53,6 +59,7 @@ pub fn allowed(service: &str, egress: &Egress, variable: impl Fn(&str) -> Option
     if models.is_empty() {
         models.extend(PROVIDERS.into_iter().filter_map(Host::parse));
     }
+    models.extend(TELEMETRY_VARIABLES.into_iter().filter_map(|name| Host::parse(&variable(name)?)));
     let blocked = parse_all(&egress.block_hosts)?;
     models.retain(|model| !blocked.iter().any(|blocked| blocked.covers(model)));
     Ok(Host::parse(service).into_iter().chain(models).chain(parse_all(&egress.allow_hosts)?).collect())

@@ -29,6 +29,7 @@ pub(crate) struct Message {
     pub state: Option<Value>,
     pub message: String,
     pub traceback: String,
+    pub traceparent: Option<String>,
     /// Of a `notice` or a `problem`.
     #[serde(rename = "kind")]
     topic: String,

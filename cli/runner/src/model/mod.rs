@@ -2,7 +2,7 @@
 
 mod endpoint;
 
-use std::cell::Cell;
+use std::{cell::Cell, time::SystemTime};
 
 use mockyard_spec::{
     config::Config,
@@ -96,7 +96,7 @@ impl Underway<'_> {
         }
 
         cast.set_aside.update(|held| held + prompt + longest);
-        let completed = endpoint.complete(brief, chat, longest).await;
+        let (started, completed) = (SystemTime::now(), endpoint.complete(brief, chat, longest).await);
         cast.set_aside.update(|held| held - prompt - longest);
         cast.released.notify_waiters();
         let completion = completed.map_err(|refusal| match refusal {
@@ -111,6 +111,7 @@ impl Underway<'_> {
         cast.spent.update(|spent| spent.saturating_add(input_tokens).saturating_add(output_tokens));
         let usage =
             Usage { role: role.to_owned(), model: endpoint.model.clone(), calls: 1, input_tokens, output_tokens };
+        self.trace.model_call(&usage, started);
         usage.add_to(&mut self.record.borrow_mut().usage);
         Ok(completion.text)
     }

@@ -26,6 +26,7 @@ impl Runner<'_> {
         self.share(0..jobs, recordings, async |_, recording| {
             let attempt = self.open(&self.suite.scenarios[&recording.scenario], recording.trial).await?;
             let ended = attempt.play(recording).await;
+            attempt.end_turn().await;
             attempt.hand_in(ended).await
         })
         .await
@@ -37,7 +38,9 @@ impl Underway<'_> {
         self.record.borrow_mut().calls = Some(Fidelity::default());
         for step in recording.steps {
             if matches!(step, Step::User(_)) || self.record.borrow().transcript.is_empty() {
+                self.end_turn().await;
                 self.record.borrow_mut().transcript.push(Exchange::default());
+                self.trace.begin_turn(self.record.borrow().transcript.len());
             }
             let played = match &step {
                 Step::Call { tool, args, result } => self.play_call(tool, args.clone(), result.clone()).await,
@@ -64,10 +67,10 @@ impl Underway<'_> {
                 .and_then(|text| text.strip_prefix("Error:"))
                 .map(|message| ToolError::new(ToolError::DEFAULT_CODE, message.trim()));
             return self
-                .observe(tool, if args.is_object() { args } else { json!({}) }, error.map_or(Ok(result), Err))
+                .observe(tool, if args.is_object() { args } else { json!({}) }, error.map_or(Ok(result), Err), None)
                 .await;
         }
-        let reply = self.call(tool, args).await?;
+        let reply = self.call(tool, args, None).await?;
         let Some(recorded) = self.runner.scrubber.scrub(recorded).await? else { return Ok(()) };
         let found = differences(&recorded, &reply);
         let mut record = self.record.borrow_mut();

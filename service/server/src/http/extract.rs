@@ -1,7 +1,9 @@
 //! Reads requests, refusing bad ones in the service's own error form.
 
+use std::{sync::Arc, time::Duration};
+
 use axum::{
-    extract::{self, FromRequest, FromRequestParts, Request},
+    extract::{self, FromRequest, FromRequestParts, MatchedPath, Request},
     http::{header, request::Parts},
 };
 use bytes::Bytes;
@@ -10,12 +12,16 @@ use mockyard_spec::{json, limits, read, wire};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
 
-use super::App;
+use super::{App, is_tool_route};
 use crate::{
+    admission::Place,
     auth::Actor,
     error::{Code, Error, Result},
     ops::{access::Target, sessions::Opened},
 };
+
+const BODY_GRACE: Duration = Duration::from_secs(10);
+const SLOWEST_BYTES_A_SECOND: u64 = 16 * 1024;
 
 pub fn header_text<'a>(parts: &'a Parts, name: &str) -> Result<Option<&'a str>> {
     let text = parts.headers.get(name).map(|value| value.to_str()).transpose();
@@ -31,13 +37,28 @@ impl FromRequestParts<App> for Actor {
         match credentials {
             Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => {
                 let actor = service.auth.authenticate(service, token.trim()).await?;
-                actor.meter.admit_request().map(|()| actor)
+                admit(actor, parts, service).await
             }
             _ => Err(Code::Unauthorized
                 .because("this request has no token")
                 .hint("send `Authorization: Bearer <token>`")),
         }
     }
+}
+
+async fn admit(actor: Actor, parts: &mut Parts, service: &App) -> Result<Actor> {
+    let body_bytes = match header_text(parts, "content-length")?.and_then(|length| length.parse::<usize>().ok()) {
+        None if parts.headers.contains_key(header::TRANSFER_ENCODING) => limits::ARGUMENT_BYTES,
+        length => length.unwrap_or(0).min(limits::REQUEST_BYTES),
+    };
+    let actor = actor.admitted(service, body_bytes)?;
+    match &actor.place {
+        _ if parts.extensions.get::<MatchedPath>().is_some_and(|route| is_tool_route(route.as_str())) => {}
+        // Its turn comes once its body is here, so that a slow client holds none.
+        Some(place) if body_bytes > 0 => drop(parts.extensions.insert(place.clone())),
+        _ => actor.take_turn().await?,
+    }
+    Ok(actor)
 }
 
 impl FromRequestParts<App> for Target {
@@ -111,14 +132,20 @@ impl<const MOST: usize> FromRequest<App> for Limited<MOST> {
     type Rejection = Error;
 
     async fn from_request(request: Request, _: &App) -> Result<Self> {
+        let (place, started) = (request.extensions().get::<Arc<Place>>().cloned(), tokio::time::Instant::now());
         let (mut stream, mut pieces, mut length) = (request.into_body().into_data_stream(), Vec::new(), 0);
+        let due = |length: usize| started + BODY_GRACE + Duration::from_secs(length as u64 / SLOWEST_BYTES_A_SECOND);
+        let too_slow = |_| Code::TooSlow.because("the request's body came too slowly");
         // Reading on a little lets a client that sends all before it listens hear the refusal.
         while length <= MOST + 32 * limits::MIB
-            && let Some(piece) = stream.next().await
+            && let Some(piece) = tokio::time::timeout_at(due(length), stream.next()).await.map_err(too_slow)?
         {
             let piece = piece.map_err(|_| Error::invalid("the request's body was cut off"))?;
             length += piece.len();
             pieces.extend((length <= MOST).then_some(piece));
+        }
+        if let Some(place) = place {
+            place.take_turn().await?;
         }
         match pieces.len() {
             _ if length > MOST => {

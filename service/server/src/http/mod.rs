@@ -1,8 +1,10 @@
 //! The routes. They translate between HTTP and the operations, and decide nothing.
 
 mod api;
+mod connections;
 mod extract;
 mod mock;
+mod observe;
 
 use std::{sync::Arc, time::Duration};
 
@@ -10,29 +12,36 @@ use axum::{
     Json, Router,
     extract::{Request, State},
     http::{HeaderValue, Method, StatusCode, Uri},
+    middleware,
     response::IntoResponse,
     routing::{any, get, post},
 };
+use futures_util::future::BoxFuture;
 use serde_json::{Value, json};
 use tower_http::{
     catch_panic::CatchPanicLayer,
     compression::{CompressionLayer, CompressionLevel},
     request_id::{MakeRequestId, PropagateRequestIdLayer, RequestId, SetRequestIdLayer},
     timeout::TimeoutLayer,
-    trace::TraceLayer,
 };
 
-pub use self::extract::BaseUrl;
 use self::mock::{calls, history, mcp, sessions};
+pub use self::{
+    connections::{Connections, listen},
+    extract::{BaseUrl, Limited},
+};
 use crate::{
     error::{Code, Error, Result},
     service::Service,
+    telemetry::Telemetry,
 };
 
 pub type App = Arc<Service>;
 
 /// Long enough to compile the largest revision, and to sit out the longest injected delay.
 const TIMEOUT: Duration = Duration::from_secs(600);
+
+const READY_WITHIN: Duration = Duration::from_secs(2);
 
 pub fn router(service: App, pages: Router<App>) -> Router {
     const SESSION: &str = "/mock/{env_id}/sessions/{session}";
@@ -41,15 +50,12 @@ pub fn router(service: App, pages: Router<App>) -> Router {
     let layers = (
         SetRequestIdLayer::x_request_id(RandomId),
         PropagateRequestIdLayer::x_request_id(),
-        // A query can hold an invitation's key, so only the path is logged.
-        TraceLayer::new_for_http()
-            .make_span_with(|request: &Request| tracing::debug_span!("request", method = %request.method(), path = request.uri().path()))
-            .on_failure(()),
+        middleware::from_fn_with_state(service.clone(), observe::observe),
         CatchPanicLayer::custom(|_| Error::internal("a request panicked").into_response()),
         TimeoutLayer::with_status_code(StatusCode::SERVICE_UNAVAILABLE, TIMEOUT),
     );
     let routes = Router::new()
-        .route("/healthz", get(async || Json(json!({ "status": "ok" }))))
+        .route("/healthz", get(alive))
         .route("/readyz", get(ready))
         .route("/mock/{env_id}", get(calls::list))
         .route("/mock/{env_id}/", get(calls::list))
@@ -79,10 +85,37 @@ pub fn router(service: App, pages: Router<App>) -> Router {
         .with_state(service)
 }
 
+/// For connections past the limit. A busy replica must not be taken for a dead one.
+pub fn when_full() -> Router {
+    Router::new()
+        .route("/healthz", get(alive))
+        .fallback(async || Error::unavailable("this replica has too many connections"))
+}
+
+pub fn metrics(telemetry: Telemetry) -> Router {
+    const TEXT: [(&str, &str); 1] = [("content-type", prometheus::TEXT_FORMAT)];
+    Router::new().route("/metrics", get(async move || telemetry.scrape().map(|text| (TEXT, text))))
+}
+
+fn is_tool_route(route: &str) -> bool {
+    route.ends_with("{tool}") || route.ends_with("/mcp")
+}
+
+async fn alive() -> Json<Value> {
+    Json(json!({ "status": "ok" }))
+}
+
 async fn ready(State(service): State<App>) -> Result<Json<Value>> {
-    service.store.ping().await?;
-    service.sessions.log.ping().await?;
-    Ok(Json(json!({ "status": "ok" })))
+    if service.is_stopping() {
+        return Err(Code::Unavailable.because("this replica is stopping"));
+    }
+    let within = async |store: &str, check: BoxFuture<'_, Result<()>>| {
+        let checked = tokio::time::timeout(READY_WITHIN, check).await;
+        checked.map_err(|_| Code::Unavailable.because(format!("{store} did not answer in time")))?
+    };
+    let database = within("the database", Box::pin(service.store.require_ready()));
+    tokio::try_join!(database, within("Redis", service.sessions.log.require_ready()))?;
+    Ok(alive().await)
 }
 
 #[derive(Clone)]

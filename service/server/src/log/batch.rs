@@ -8,7 +8,7 @@ use crate::{
     gather,
 };
 
-pub struct Batches(mpsc::Sender<(Commit, oneshot::Sender<bool>)>);
+pub struct Batches(mpsc::Sender<(Commit, oneshot::Sender<Result<bool>>)>);
 
 impl Batches {
     /// `write` says of each commit whether it landed.
@@ -16,7 +16,7 @@ impl Batches {
     where
         F: Future<Output = Result<Vec<bool>>> + Send,
     {
-        let (commits, mut waiting) = mpsc::channel::<(Commit, oneshot::Sender<bool>)>(1_024);
+        let (commits, mut waiting) = mpsc::channel::<(Commit, oneshot::Sender<Result<bool>>)>(1_024);
         tokio::spawn(async move {
             let mut batch = Vec::new();
             while waiting.recv_many(&mut batch, most).await > 0 {
@@ -24,9 +24,15 @@ impl Batches {
                 // Replicas lock rows in one order, so that they do not deadlock.
                 batch.sort_unstable_by(|(left, _), (right, _)| left.key.as_str().cmp(right.key.as_str()));
                 let (commits, replies): (Vec<_>, Vec<_>) = batch.drain(..).unzip();
-                // After an error, which has been logged, the replies are dropped.
-                for (reply, landed) in replies.into_iter().zip(write(commits).await.unwrap_or_default()) {
-                    reply.send(landed).ok();
+                match write(commits).await {
+                    Ok(landed) => {
+                        replies.into_iter().zip(landed).for_each(|(reply, landed)| _ = reply.send(Ok(landed)))
+                    }
+                    Err(error) => {
+                        // Those behind would each sit out a timeout of their own.
+                        let behind = std::iter::from_fn(|| waiting.try_recv().ok()).map(|(_, reply)| reply);
+                        replies.into_iter().chain(behind).for_each(|reply| _ = reply.send(Err(error.clone())));
+                    }
                 }
             }
         });
@@ -36,6 +42,6 @@ impl Batches {
     pub async fn commit(&self, commit: Commit) -> Result<bool> {
         let (reply, landed) = oneshot::channel();
         self.0.send((commit, reply)).await.ok();
-        landed.await.map_err(|_| Error::unavailable("the session store did not answer"))
+        landed.await.map_err(|_| Error::unavailable("the session store did not answer"))?
     }
 }

@@ -9,7 +9,10 @@ use std::{ops::Range, sync::Arc, time::Duration};
 
 use futures_util::future::BoxFuture;
 
-pub use self::{redis::RedisLog, sql::SqlLog};
+pub use self::{
+    redis::{RedisLog, RedisSettings},
+    sql::SqlLog,
+};
 use crate::error::Result;
 
 /// A session's name in the store: its workspace, environment and id.
@@ -26,7 +29,12 @@ impl Key {
         format!("mockyard:{workspace_id}/{}", env_id.map(|id| format!("{id}/")).unwrap_or_default())
     }
 
-    fn as_str(&self) -> &str {
+    /// From a name that [`SessionLog::list`] gave.
+    pub fn listed(name: String) -> Self {
+        Self(name.into())
+    }
+
+    pub fn as_str(&self) -> &str {
         &self.0
     }
 }
@@ -70,7 +78,7 @@ pub struct Page {
 pub trait SessionLog: Send + Sync {
     fn create<'a>(&'a self, creation: Creation<'a>) -> BoxFuture<'a, Result<Created>>;
 
-    /// Says whether it took effect. After an error it may or may not have.
+    /// True if it took effect and is as safe as the store can make it. Otherwise it may still be in the log.
     fn commit(&self, commit: Commit) -> BoxFuture<'_, Result<bool>>;
 
     fn read<'a>(&'a self, key: &'a Key, entries: Range<u64>) -> BoxFuture<'a, Result<Option<Page>>>;
@@ -84,5 +92,9 @@ pub trait SessionLog: Send + Sync {
     /// Frees what expired sessions took.
     fn sweep(&self) -> BoxFuture<'_, Result<()>>;
 
-    fn ping(&self) -> BoxFuture<'_, Result<()>>;
+    /// Whether it would take a write.
+    fn require_ready(&self) -> BoxFuture<'_, Result<()>>;
+
+    /// For a log apart from the database: a count that grows whenever it may have lost writes.
+    fn upsets(&self) -> Option<u64>;
 }

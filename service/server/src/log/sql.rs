@@ -3,14 +3,13 @@
 use std::{collections::HashMap, ops::Range};
 
 use futures_util::future::BoxFuture;
-use itertools::Itertools;
 use sqlx::AssertSqlSafe;
 
 use super::{Commit, Created, Creation, Key, Page, SessionLog, batch::Batches};
 use crate::{
     error::Result,
     now_ms,
-    store::{Database, Writing},
+    store::{Database, Writing, rows_of},
 };
 
 /// Each batch size is a prepared statement of its own, and a connection caches a hundred.
@@ -28,20 +27,13 @@ impl SqlLog {
     }
 }
 
-/// `($1, $2), ($3, $4)`. Unquoted, both databases name the columns `column1` and so on.
-fn placeholders(rows: usize, columns: usize) -> String {
-    let row =
-        |row: usize| format!("({})", (1..=columns).map(|column| format!("${}", row * columns + column)).join(", "));
-    (0..rows).map(row).join(", ")
-}
-
 async fn write_batch(database: Database, commits: Vec<Commit>) -> Result<Vec<bool>> {
     let mut writing = database.write().await?;
     let now = now_ms();
     let mut advance = sqlx::query_as(AssertSqlSafe(format!(
         "UPDATE sessions SET head = given.column3, expires_at = given.column4 FROM (VALUES {}) AS given
          WHERE name = given.column1 AND head = given.column2 AND expires_at > ${} RETURNING name, head, log_id",
-        placeholders(commits.len(), 4),
+        rows_of(commits.len(), 4),
         commits.len() * 4 + 1,
     )));
     for commit in &commits {
@@ -77,7 +69,7 @@ async fn insert_entries(writing: &mut Writing, mut rows: Vec<(i64, u64, String)>
         let count = rows.len().min(BATCH);
         let insert = sqlx::query(AssertSqlSafe(format!(
             "INSERT INTO session_entries (log_id, seq, entry) VALUES {}",
-            placeholders(count, 3)
+            rows_of(count, 3)
         )));
         let insert = rows
             .drain(..count)
@@ -190,8 +182,12 @@ impl SessionLog for SqlLog {
         })
     }
 
-    fn ping(&self) -> BoxFuture<'_, Result<()>> {
-        // The store's own ping covers the same database.
+    fn require_ready(&self) -> BoxFuture<'_, Result<()>> {
+        // The store's own check covers the same database.
         Box::pin(async { Ok(()) })
+    }
+
+    fn upsets(&self) -> Option<u64> {
+        None
     }
 }

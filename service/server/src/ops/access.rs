@@ -61,6 +61,7 @@ impl Target {
             (None, Some(id)) => Err(no_session(id)),
             (None, None) => {
                 // Read each time: a deploy through any replica must start it afresh at once.
+                self.actor.take_turn().await?;
                 let environment = service.store.of(&self.actor).environment(&self.env_id).await?;
                 Ok(format!(
                     "~{}.{}",
@@ -110,9 +111,8 @@ impl<'a> Held<'a> {
     /// The session as the store has it now. This counts as activity, so it renews the session.
     pub async fn current(service: &'a Service, target: &'a Target) -> Result<Self> {
         let mut held = Self::new(service, target).await?;
-        let head = held.live().head.clone();
         // If it has moved on meanwhile, whatever moved it renewed it too.
-        if !held.commit(head, Vec::new()).await? {
+        if !held.renew().await? {
             held.refresh(None).await?;
         }
         Ok(held)
@@ -131,12 +131,13 @@ impl<'a> Held<'a> {
         self.slot().live.as_mut().expect("`new` and `refresh` fail when there is no session")
     }
 
-    fn is_usable(&mut self) -> bool {
+    fn is_found(&mut self) -> bool {
         let own = self.target.actor.confined_to.as_ref().map(|own| own.instance);
-        self.slot()
-            .live
-            .as_ref()
-            .is_some_and(|live| live.is_level() && own.is_none_or(|instance| instance == live.header.instance))
+        self.slot().live.as_ref().is_some_and(|live| own.is_none_or(|instance| instance == live.header.instance))
+    }
+
+    fn is_usable(&mut self) -> bool {
+        self.is_found() && self.service.sessions.is_level(self.live())
     }
 
     /// `false` means that it did not land, or may not have: refresh, and look.
@@ -147,9 +148,22 @@ impl<'a> Held<'a> {
         }
     }
 
-    /// Whether the store has failed to answer during this request.
-    pub fn is_in_doubt(&self) -> bool {
-        self.failures > 0
+    /// For a call that was found in the log: a commit after it proves that the store has made it safe.
+    pub async fn confirm(&mut self, seq: u64) -> Result<()> {
+        let epoch = self.live().head.epoch;
+        while self.live().head.epoch == epoch {
+            self.live().require_intact(seq)?;
+            if self.renew().await? {
+                break;
+            }
+            self.refresh(None).await?;
+        }
+        Ok(())
+    }
+
+    pub async fn renew(&mut self) -> Result<bool> {
+        let head = self.live().head.clone();
+        self.commit(head, Vec::new()).await
     }
 
     /// Catches up with the store. Returns the entry of the call `watch`, if it is among the new ones.
@@ -163,7 +177,7 @@ impl<'a> Held<'a> {
             let workspace = service.store.of(&target.actor);
             match Box::pin(catch_up(service, workspace, &target.env_id, &key, self.slot(), watch, &mut watched)).await {
                 Err(error) => self.tolerate(error).await?,
-                Ok(()) if self.is_usable() => break,
+                Ok(()) if self.is_found() => break,
                 Ok(()) => Box::pin(self.open()).await?,
             }
         }
@@ -173,13 +187,18 @@ impl<'a> Held<'a> {
 
     async fn open(&self) -> Result<()> {
         let is_default = self.target.session_id.as_deref().is_none_or(|id| id == DEFAULT_SESSION);
-        if self.target.actor.confined_to.is_some() || !(is_default || (self.target.opens && !self.id.starts_with('~')))
-        {
+        let is_free_name = self.target.opens && !self.id.starts_with('~') && !sessions::is_generated(&self.id);
+        if self.target.actor.confined_to.is_some() || !(is_default || is_free_name) {
             return Err(no_session(&self.id));
         }
         if self.target.seen > 0 {
             return Err(Code::SessionLost
                 .because(format!("the client has seen call {}, but the session is gone", self.target.seen)));
+        }
+        if self.service.sessions.is_lost(&self.key).await? {
+            return Err(Code::SessionLost
+                .because("the store has lost this session")
+                .hint("reset or delete it, to start afresh"));
         }
         if let Some((own, number)) = self.id.rsplit_once('.').filter(|_| is_default) {
             let deployment = |id: &str| id.strip_prefix(own)?.strip_prefix('.')?.parse::<u64>().ok();

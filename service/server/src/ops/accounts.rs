@@ -121,5 +121,7 @@ pub async fn memberships(service: &Service, user: &User) -> Result<Vec<Membershi
 
 pub async fn act_in(service: &Service, user: &User, workspace_id: &str) -> Result<Actor> {
     let principal = service.store.principal(PrincipalLookup::Member { user_id: &user.id, workspace_id }).await?;
-    Ok(Actor::new(service, principal.ok_or_else(|| Error::not_found("workspace", workspace_id))?))
+    let actor = Actor::new(service, principal.ok_or_else(|| Error::not_found("workspace", workspace_id))?)
+        .admitted(service, 0)?;
+    actor.take_turn().await.map(|()| actor)
 }

@@ -44,7 +44,7 @@ pub async fn add(service: &Service, actor: &Actor, run_id: &str, mut new: NewAtt
     let mut checks: Vec<Checked> = new.cut_short.take().into_iter().collect();
     let journal = match session {
         Ok((live, entries)) => {
-            let grader = Grader { service, workspace_id: workspace.id, scenario, live };
+            let grader = Grader { service, actor, scenario, live };
             let evals = service.revisions.evals(workspace, &run.subject.sets).await?;
             grader.require_own(&run)?;
             let broken = grader
@@ -88,7 +88,7 @@ pub async fn add(service: &Service, actor: &Actor, run_id: &str, mut new: NewAtt
 
 struct Grader<'a> {
     service: &'a Service,
-    workspace_id: &'a str,
+    actor: &'a Actor,
     scenario: &'a Scenario,
     /// A copy that nothing commits.
     live: Live,
@@ -154,7 +154,7 @@ impl Grader<'_> {
     ) -> Result<Result<(), String>> {
         (self.live.session, self.live.mirror) = (evidence.reference_start(), Mirror::default());
         for (action, call) in actions.iter().filter_map(|action| Some((action, evidence.reference_call(action)?))) {
-            let mut entry = match calls::answer(self.service, self.workspace_id, &mut self.live, &call).await {
+            let mut entry = match calls::answer(self.service, self.actor, &mut self.live, &call).await {
                 Ok(Ok((entry, _))) => entry,
                 Ok(Err(bug)) => return Ok(Err(calls::describe_bug(&call.tool, &bug))),
                 Err(error) if error.code == Code::CorpusDeleted => return Ok(Err(error.body.message)),
@@ -175,7 +175,7 @@ impl Grader<'_> {
 
     async fn run_starlark(&self, name: &str, function: &str, source: &str, evidence: &Evidence) -> Result<Checked> {
         let call = HandlerCall {
-            workspace_id: self.workspace_id,
+            workspace_id: self.actor.workspace_id(),
             loaded: &self.live.loaded,
             corpus: self.live.corpus.as_deref(),
             session: &evidence.end,

@@ -14,6 +14,7 @@ use super::{
     detached::detached,
 };
 use crate::{
+    auth::Actor,
     error::{Code, Error, Result},
     service::Service,
     sessions::{Failure, Head, Live, decode, encode},
@@ -28,7 +29,13 @@ pub async fn call(service: &Arc<Service>, target: Target, call: Call) -> Result<
     if call.tool.len() > limits::NAME_CHARS {
         return Err(Error::invalid(format!("a tool's name has at most {} characters", limits::NAME_CHARS)));
     }
-    let (entry, delay) = detached(service, |service| async move { journal(&service, &target, &call).await }).await?;
+    let answer = |service: Arc<Service>| async move {
+        let journalled = journal(&service, &target, &call).await;
+        let answer = journalled.as_ref().ok().map(|(entry, _)| (entry.seq, entry.error.is_some()));
+        service.instruments.call(target.actor.workspace_id(), &call.tool, answer);
+        journalled
+    };
+    let (entry, delay) = detached(service, answer).await?;
     // After the lock is gone, so that a delayed call holds up no other.
     if !delay.is_zero() {
         tokio::time::sleep(delay).await;
@@ -52,7 +59,7 @@ async fn journal(service: &Service, target: &Target, call: &Call) -> Result<(Ent
         }
         // An append can land and its reply be lost.
         if let Some(entry) = held.refresh(Some(call.id)).await? {
-            return Ok((entry, delay));
+            return held.confirm(entry.seq).await.map(|()| (entry, delay));
         }
     }
 }
@@ -69,7 +76,7 @@ async fn attempt(held: &mut Held<'_>, call: &Call, delay: &mut Duration) -> Resu
     require_room(&live.head)?;
 
     let mut entry;
-    (entry, *delay) = match answer(service, target.actor.workspace_id(), live, call).await? {
+    (entry, *delay) = match answer(service, &target.actor, live, call).await? {
         Ok(answered) => answered,
         Err(bug) => return mark_failed(held, &call.tool, bug).await,
     };
@@ -85,20 +92,22 @@ async fn attempt(held: &mut Held<'_>, call: &Call, delay: &mut Duration) -> Resu
 /// The entry that the call would add, and how long its reply must wait. The session is left as it was.
 pub(super) async fn answer(
     service: &Service,
-    workspace_id: &str,
+    actor: &Actor,
     live: &mut Live,
     call: &Call,
 ) -> Result<Result<(Entry, Duration), HandlerBug>> {
     let (now, may_scan) = (live.head.now, live.session.may_scan(&call.tool));
+    let scanning = if may_scan { actor.meter.scans.acquire().await.ok() } else { None };
     let mut decide = || live.session.decide(call, now);
     let (decision, step) = if may_scan { tokio::task::block_in_place(decide) } else { decide() }
         .map_err(|refusal| refused(refusal, &call.tool))?;
+    drop(scanning);
     let outcome = match step {
         Step::Done(outcome) => Ok(outcome),
         Step::Handler { function, line, args } => {
             let Live { loaded, corpus, session, mirror, .. } = live;
             let handler = HandlerCall {
-                workspace_id,
+                workspace_id: actor.workspace_id(),
                 loaded,
                 corpus: corpus.as_deref(),
                 session,
@@ -107,12 +116,11 @@ pub(super) async fn answer(
                 args: &args,
                 circumstances: session.circumstances(now),
             };
+            let end_span = service.instruments.handler(&function);
+            let outcome = service.workers.call(handler, mirror).await?;
+            end_span(outcome.is_err());
             // One that was stopped from outside has no line of its own.
-            service
-                .workers
-                .call(handler, mirror)
-                .await?
-                .map_err(|bug| HandlerBug { line: bug.line.or(Some(line)), ..bug })
+            outcome.map_err(|bug| HandlerBug { line: bug.line.or(Some(line)), ..bug })
         }
     };
     let delay = decision.delay;
@@ -126,7 +134,7 @@ pub(super) fn describe_bug(tool: &str, bug: &HandlerBug) -> String {
 
 async fn first_reply(held: &mut Held<'_>, call: &Call, seq: u64) -> Result<Option<Entry>> {
     let head = held.live().head.clone();
-    if !held.commit(head.clone(), Vec::new()).await? && !held.is_fresh {
+    if !held.renew().await? {
         return Ok(None);
     }
     let entry: Entry = decode(&held.service.sessions.page(&held.live().key, &head, seq..seq + 1).await?[0])?;

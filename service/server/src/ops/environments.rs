@@ -12,7 +12,6 @@ use mockyard_spec::{
     sets::{SetKind, SetVersions},
     team::Role,
 };
-use quick_cache::sync::Cache;
 
 use super::audit;
 use crate::{
@@ -20,44 +19,48 @@ use crate::{
     blocking,
     compile::check_suite,
     error::{Code, Error, Result},
+    recent::Recent,
     revisions::Loaded,
     service::Service,
     store::{EnvironmentRow, Paging},
 };
 
-/// When each environment was last seen running by each workspace, so that a call need not ask the database.
-/// A stop or a delete reaches other replicas within [`Self::TRUST`].
-pub(crate) struct States(Cache<String, Vec<(String, Instant)>>);
+const TRUST: Duration = Duration::from_millis(500);
 
-impl States {
-    const TRUST: Duration = Duration::from_secs(1);
-
-    pub fn forget(&self, env_id: &str) {
-        self.0.remove(env_id);
-    }
-}
+/// The environments that were running a moment ago, by workspace and id, so that a call need not ask the database.
+pub(crate) struct States(Recent<(String, String), ()>);
 
 impl Default for States {
     fn default() -> Self {
-        Self(Cache::new(10_000))
+        Self(Recent::new(10_000, TRUST))
     }
 }
 
 /// For a session's token too.
 pub async fn state(service: &Service, actor: &Actor, env_id: &str) -> Result<State> {
-    let (workspace, mut seen) = (service.store.of(actor), service.states.0.get(env_id).unwrap_or_default());
-    seen.retain(|(_, checked)| checked.elapsed() < States::TRUST);
-    let is_in_reach = actor.principal.env_id.as_ref().is_none_or(|only| only == env_id);
-    if is_in_reach && seen.iter().any(|(by, _)| by == workspace.id) {
+    let (workspace, key) = (service.store.of(actor), (actor.workspace_id().to_owned(), env_id.to_owned()));
+    if actor.principal.env_id.as_ref().is_none_or(|only| only == env_id) && service.states.0.get(&key).is_some() {
         return Ok(State::Deployed);
     }
-    let (checked, state) = (Instant::now(), workspace.environment(env_id).await?.state);
+    let (asked, state) = (Instant::now(), workspace.environment(env_id).await?.state);
     // Only a running one is trusted, so that a redeploy is seen everywhere at once.
     if state == State::Deployed {
-        seen.push((workspace.id.to_owned(), checked));
-        service.states.0.insert(env_id.to_owned(), seen);
+        service.states.0.insert(key, (), asked);
     }
     Ok(state)
+}
+
+/// After these workspaces have lost the use of an environment: returns once no replica would answer their calls.
+pub(super) async fn outlast_caches(service: &Service, env_id: &str, workspaces: &[String]) -> Result<()> {
+    let trusted_until = tokio::time::Instant::now() + TRUST;
+    for workspace_id in workspaces {
+        service.states.0.forget(&(workspace_id.clone(), env_id.to_owned()));
+        // Opening a session always asks the database, so only those that are open could go on.
+        if !service.sessions.list(workspace_id, Some(env_id)).await?.is_empty() {
+            tokio::time::sleep_until(trusted_until).await;
+        }
+    }
+    Ok(())
 }
 
 pub fn require_running(env_id: &str, state: State) -> Result<()> {
@@ -115,7 +118,6 @@ pub async fn delete(service: &Service, actor: &Actor, env_id: &str) -> Result<()
     let environment = own(service, actor, env_id, Role::Editor).await?;
     let guests = service.store.of(actor).guests(&environment.owner).await?;
     service.store.of(actor).delete(&environment.owner).await?;
-    service.states.forget(env_id);
     for guest in &guests {
         let detail = "it was shared with this workspace, whose runs of it are gone too";
         service.store.as_operator(guest).note(actor.workspace_id(), "environment.delete", env_id, detail).await?;
@@ -131,9 +133,13 @@ pub async fn set_stopped(service: &Service, actor: &Actor, env_id: &str, stopped
     let environment = own(service, actor, env_id, Role::Editor).await?;
     deployed(&environment)?;
     service.store.of(actor).set_stopped(&environment.owner, stopped).await?;
-    service.states.forget(env_id);
     audit(service, actor, if stopped { "environment.stop" } else { "environment.redeploy" }, env_id, &environment.name)
         .await?;
+    if stopped {
+        let mut users = service.store.of(actor).guests(&environment.owner).await?;
+        users.push(environment.owner.workspace_id);
+        outlast_caches(service, env_id, &users).await?;
+    }
     get(service, actor, env_id).await
 }
 

@@ -14,7 +14,6 @@ use crate::{
     blocking,
     error::{Code, Error, Result},
     log::{Commit, Key},
-    random_id,
     service::Service,
     sessions::{Head, Header, Live, decode, encode},
 };
@@ -130,7 +129,7 @@ pub async fn fork(service: &Service, target: &Target, at: Option<u64>) -> Result
     let past = Past::of(&mut held, at)?;
     drop(held);
     super::admit_journal(service, &target.actor, past.head.bytes * past.seq / past.head.calls.max(1)).await?;
-    let (actor, parent, id) = (&target.actor, &past.header, random_id("ses", 20));
+    let (actor, parent, id) = (&target.actor, &past.header, sessions::generated_id());
     let key = Key::new(actor.workspace_id(), &target.env_id, &id);
     let header = Header::new(
         parent.revision.clone(),

@@ -20,7 +20,6 @@ use crate::{
     auth::Actor,
     blocking,
     error::{Error, Result},
-    random_id,
     service::Service,
     sessions::encode,
     store::{Cell, Paging},
@@ -139,7 +138,7 @@ pub async fn open_session(service: &Service, actor: &Actor, id: &str, scenario: 
     // An attempt may wait long for a model, and is deleted when it is graded.
     let request = OpenSession { scenario: Some(scenario), ttl_seconds: Some(4 * 60 * 60), ..OpenSession::default() };
     let (source, id) =
-        (Source { revision: &subject.revision, sets: &subject.sets, real_now: created_at }, random_id("ses", 20));
+        (Source { revision: &subject.revision, sets: &subject.sets, real_now: created_at }, sessions::generated_id());
     let (header, revision) = sessions::create_from(service, actor, &env_id, &id, request, source).await?;
 
     let owned_state = match grade::owned_types(&revision) {

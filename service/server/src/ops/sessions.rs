@@ -27,6 +27,7 @@ use crate::{
     revisions::Loaded,
     service::Service,
     sessions::{Failure, Head, Header, encode},
+    store::Mark,
 };
 
 pub struct Opened {
@@ -61,8 +62,21 @@ pub fn bad_id(id: &str) -> Error {
     Error::invalid(format!("`{}` cannot be a session's id", words::clip(id, 140))).hint(words::IDENTIFIER_RULE)
 }
 
+const GENERATED_LETTERS: usize = 20;
+
+pub(super) fn generated_id() -> String {
+    random_id("ses", GENERATED_LETTERS)
+}
+
+/// The stable URL makes no session with such an id: it can only be one that has gone.
+pub(super) fn is_generated(id: &str) -> bool {
+    id.strip_prefix("ses_").is_some_and(|rest| {
+        rest.len() == GENERATED_LETTERS && rest.bytes().all(|letter| crate::ID_LETTERS.contains(&letter))
+    })
+}
+
 pub async fn open(service: &Service, actor: &Actor, env_id: &str, mut request: OpenSession) -> Result<Opened> {
-    let id = request.id.take().unwrap_or_else(|| random_id("ses", 20));
+    let id = request.id.take().unwrap_or_else(generated_id);
     if !words::is_identifier(&id) {
         return Err(bad_id(&id));
     }
@@ -132,7 +146,11 @@ pub(super) async fn create_from(
 
     let corpus = source.sets.get(&SetKind::Corpus).cloned();
     let header = Header::new(loaded.id.clone(), request.scenario, corpus, ttl_seconds, start);
-    store(service, actor, &Key::new(workspace.id, env_id, id), &header, &Head::new(&header)).await?;
+    let (key, mark) = (Key::new(workspace.id, env_id, id), Mark::of(&header, 0, header.keep_for()));
+    store(service, actor, &key, &header, &Head::new(&header)).await?;
+    if let Some(marks) = service.sessions.marks.as_ref().filter(|_| !is_generated(id)) {
+        marks.store.name_session(&key, mark).await?;
+    }
     Ok((header, loaded.revision.clone()))
 }
 
@@ -198,9 +216,17 @@ fn status_of(held: &mut Held) -> Status {
 pub async fn reset(service: &Arc<Service>, target: Target) -> Result<Status> {
     target.actor.require(Role::Runner)?;
     detached(service, |service| async move {
-        let (mut held, epoch) = (Held::new(&service, &target).await?, rand::random());
+        let mut held = match Held::current(&service, &target).await {
+            // Nothing is left of it, so it is made again.
+            Err(error) if error.code == Code::SessionLost && target.seen == 0 => {
+                delete(&service, &target).await?;
+                Held::new(&service, &target).await?
+            }
+            held => held?,
+        };
+        let epoch = rand::random();
         while held.live().head.epoch != epoch {
-            let head = Head { epoch, ..Head::new(&held.live().header) };
+            let head = Head { epoch, version: held.live().head.version + 1, ..Head::new(&held.live().header) };
             if !held.commit(head, Vec::new()).await? {
                 held.refresh(None).await?;
             }
@@ -213,18 +239,15 @@ pub async fn reset(service: &Arc<Service>, target: Target) -> Result<Status> {
 pub async fn move_clock(service: &Arc<Service>, target: Target, change: ClockChange) -> Result<Status> {
     target.actor.require(Role::Runner)?;
     detached(service, |service| async move {
-        let mut held = Held::current(&service, &target).await?;
-        let mut now = change.apply(held.live().head.now)?;
-        loop {
-            let head = Head { now, ..held.live().head.changed() };
-            if held.commit(head, Vec::new()).await? {
-                return Ok(status_of(&mut held));
+        let (mut held, moved_by) = (Held::current(&service, &target).await?, Some(rand::random()));
+        // A commit can land and its reply be lost.
+        while held.live().head.moved_by != moved_by {
+            let head = Head { now: change.apply(held.live().head.now)?, moved_by, ..held.live().head.changed() };
+            if !held.commit(head, Vec::new()).await? {
+                held.refresh(None).await?;
             }
-            held.refresh(None).await?;
-            // If the lost commit did land, the clock must not move twice.
-            now =
-                if held.is_in_doubt() { now.max(held.live().head.now) } else { change.apply(held.live().head.now)? };
         }
+        Ok(status_of(&mut held))
     })
     .await
 }
@@ -259,9 +282,7 @@ pub async fn delete(service: &Service, target: &Target) -> Result<()> {
     if target.actor.principal.env_id.as_ref().is_some_and(|only| *only != target.env_id) {
         return Err(no_session(&id));
     }
-    let key = Key::new(workspace_id, &target.env_id, &id);
-    let existed = service.sessions.log.delete(&key, workspace_id).await?;
-    service.sessions.forget(&key);
+    let existed = service.sessions.delete(&Key::new(workspace_id, &target.env_id, &id), workspace_id).await?;
     if existed { Ok(()) } else { Err(no_session(&id)) }
 }
 
@@ -279,8 +300,7 @@ pub(super) async fn discard(
         .map(|(id, _)| Key::new(workspace_id, env_id, id))
         .collect::<Vec<_>>()
     {
-        service.sessions.log.delete(&key, workspace_id).await?;
-        service.sessions.forget(&key);
+        service.sessions.delete(&key, workspace_id).await?;
     }
     Ok(())
 }

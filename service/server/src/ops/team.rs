@@ -82,7 +82,6 @@ pub async fn set_shared(service: &Service, actor: &Actor, env_id: &str, guest: &
     actor.require_everywhere(Role::Owner)?;
     let (environment, workspace) = (environments::get(service, actor, env_id).await?.owner, service.store.of(actor));
     if is_shared { workspace.share(&environment, guest).await } else { workspace.unshare(&environment, guest).await }?;
-    service.states.forget(env_id);
     if !is_shared {
         super::sessions::discard(service, guest, env_id, |_| true).await?;
     }

@@ -30,7 +30,9 @@ pub async fn catch_up(
     watch: Option<u64>,
     watched: &mut Option<Entry>,
 ) -> Result<()> {
-    let mut is_rewound = false;
+    let (upsets, mut is_rewritten) = (service.sessions.log.upsets(), false);
+    // The instance and the vouched version of a copy that had to be dropped.
+    let mut dropped = None;
     loop {
         // Starting at the last entry that we have shows whether the log still holds it.
         let from = slot.live.as_ref().map_or(0, |live| live.session.seq);
@@ -54,7 +56,11 @@ pub async fn catch_up(
                 let (library, corpus) = library(service, workspace, &header).await?;
                 let session = Session::new(loaded.revision.clone(), header.start.clone(), library);
                 let (key, head, head_text, mirror) = (key.clone(), head.clone(), String::new(), Mirror::default());
-                slot.live.insert(Box::new(Live { key, header, head, head_text, loaded, corpus, session, mirror }))
+                let vouched =
+                    dropped.filter(|(instance, _)| *instance == header.instance).map_or(0, |(_, vouched)| vouched);
+                let live =
+                    Live { key, header, head, head_text, vouched, checked_at: None, loaded, corpus, session, mirror };
+                slot.live.insert(Box::new(live))
             }
             Some(live) => {
                 let last_call_id = first
@@ -62,8 +68,11 @@ pub async fn catch_up(
                     .map(|entry| decode::<Entry>(entry))
                     .transpose()?
                     .map_or(0, |entry| entry.call_id);
-                if live.head.epoch != head.epoch || last_call_id != live.session.last_call_id {
-                    is_rewound = live.head.epoch == head.epoch;
+                let is_same_epoch = live.head.epoch == head.epoch;
+                if !is_same_epoch || last_call_id != live.session.last_call_id {
+                    // A failover may take back a call that was read here and never answered, which is no loss.
+                    is_rewritten = is_same_epoch && live.vouched == live.head.version;
+                    (dropped, *watched) = (Some((live.header.instance, live.vouched)), None);
                     slot.live = None;
                     continue;
                 }
@@ -86,10 +95,22 @@ pub async fn catch_up(
             continue;
         }
         live.head_text = page.head;
+        if let Some(marks) = service.sessions.marks.as_ref().filter(|_| live.checked_at != upsets) {
+            live.vouched = live.vouched.max(marks.store.marked_version(key, live.header.instance).await?);
+            live.checked_at = upsets;
+            // The mark may be newer than the page.
+            if live.head.version < live.vouched {
+                continue;
+            }
+        }
+        if !is_rewritten && live.head.version >= live.vouched {
+            return Ok(());
+        }
         // Marked in the store, so that every replica refuses it rather than carry on from an older world.
-        if !is_rewound
-            || service.sessions.commit(live, Head { is_lost: true, ..live.head.changed() }, Vec::new()).await?
-        {
+        // The version leaps past any that another replica can have seen, so that a reset satisfies them all.
+        let lost =
+            Head { is_lost: true, version: live.vouched.max(live.head.version) + (1 << 32), ..live.head.changed() };
+        if service.sessions.commit(live, lost, Vec::new()).await? {
             return Ok(());
         }
     }

@@ -50,6 +50,8 @@ impl Header {
 pub struct Head {
     /// Random, and new with each change. A length alone would not show a log that was rewound and regrown.
     pub tip: u64,
+    /// Grows with each change, resets included.
+    pub version: u64,
     /// Random, and new with each reset.
     pub epoch: u64,
     pub calls: u64,
@@ -57,6 +59,9 @@ pub struct Head {
     pub bytes: u64,
     /// The session's clock.
     pub now: Timestamp,
+    /// Names the request that last moved it, which must not do so twice.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub moved_by: Option<u64>,
     /// The first time that a handler failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failure: Option<Box<Failure>>,
@@ -75,12 +80,22 @@ impl Head {
     /// Before the first call.
     pub fn new(header: &Header) -> Self {
         let (bytes, now) = (encode(header).len() as u64, header.start.now);
-        Self { tip: rand::random(), epoch: rand::random(), calls: 0, bytes, now, failure: None, is_lost: false }
+        Self {
+            tip: rand::random(),
+            version: 0,
+            epoch: rand::random(),
+            calls: 0,
+            bytes,
+            now,
+            moved_by: None,
+            failure: None,
+            is_lost: false,
+        }
     }
 
     #[must_use]
     pub fn changed(&self) -> Self {
-        Self { tip: rand::random(), ..self.clone() }
+        Self { tip: rand::random(), version: self.version + 1, ..self.clone() }
     }
 
     /// How many entries make a page of moderate size.

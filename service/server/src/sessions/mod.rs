@@ -3,6 +3,7 @@
 
 mod catch_up;
 mod format;
+mod marks;
 
 use std::{
     ops::Range,
@@ -11,26 +12,28 @@ use std::{
 };
 
 use mockyard_engine::session::{Entry, Session};
-use mockyard_spec::limits::MIB;
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
 pub use self::{
     catch_up::catch_up,
     format::{Failure, Head, Header, decode, encode},
+    marks::{MARK_EVERY, Marks},
 };
 use crate::{
     error::{Code, Error, Result},
     log::{Commit, Key, SessionLog},
     revisions::{Indexed, Loaded, WeighedCache, weighed_cache},
+    store::{Mark, Store},
     workers::Mirror,
 };
 
-const CACHE_BYTES: usize = 1_024 * MIB;
 /// An idle session is dropped from memory, and read again from the log if it is used.
 const CACHE_IDLE: Duration = Duration::from_secs(300);
 
 pub struct Sessions {
     pub log: Box<dyn SessionLog>,
+    /// For a log apart from the database.
+    pub marks: Option<Marks>,
     cache: WeighedCache<Key, Arc<Mutex<Slot>>>,
 }
 
@@ -49,6 +52,10 @@ pub struct Live {
     pub header: Arc<Header>,
     pub head: Head,
     head_text: String,
+    /// The latest version that is known to have been answered.
+    vouched: u64,
+    /// The log's [`SessionLog::upsets`] when it was last held against its mark.
+    checked_at: Option<u64>,
     pub loaded: Arc<Loaded>,
     pub corpus: Option<Arc<Indexed>>,
     pub session: Session,
@@ -56,8 +63,37 @@ pub struct Live {
 }
 
 impl Sessions {
-    pub fn new(log: Box<dyn SessionLog>) -> Self {
-        Self { log, cache: weighed_cache(CACHE_BYTES) }
+    pub fn new(log: Box<dyn SessionLog>, store: &Store, cache_bytes: usize) -> Self {
+        Self { marks: log.upsets().map(|_| Marks::new(store.clone())), log, cache: weighed_cache(cache_bytes) }
+    }
+
+    /// How many are in memory, and their bytes.
+    pub fn cached(&self) -> (usize, usize) {
+        (self.cache.len(), self.cache.weight() as usize)
+    }
+
+    /// False while catching up has been cut short, or if the log may have lost writes since.
+    pub fn is_level(&self, live: &Live) -> bool {
+        !live.head_text.is_empty() && live.checked_at == self.log.upsets() && live.head.version >= live.vouched
+    }
+
+    /// Whether a session of this name should be in the log, and is not.
+    pub async fn is_lost(&self, key: &Key) -> Result<bool> {
+        let Some(marks) = &self.marks else { return Ok(false) };
+        // In this order, as a session is named after it is made.
+        Ok(marks.store.expects_session(key).await? && self.log.read(key, 0..0).await?.is_none())
+    }
+
+    /// Says whether there was such a session, even a lost one.
+    pub async fn delete(&self, key: &Key, workspace_id: &str) -> Result<bool> {
+        let mut was_expected = false;
+        if let Some(marks) = &self.marks {
+            marks.forget(key);
+            was_expected = marks.store.delete_mark(key).await?;
+        }
+        let existed = self.log.delete(key, workspace_id).await?;
+        self.forget(key);
+        Ok(existed || was_expected)
     }
 
     pub async fn lock(&self, key: &Key) -> OwnedMutexGuard<Slot> {
@@ -71,14 +107,14 @@ impl Sessions {
     /// Tells the cache if the session has grown, or has gone.
     pub fn unlock(&self, key: &Key, mut slot: OwnedMutexGuard<Slot>) {
         let Some(live) = &slot.live else { return self.forget(key) };
-        let weight = (size_of::<Live>() + live.session.weight()).min(CACHE_BYTES / 2);
+        let weight = (size_of::<Live>() + live.session.weight()).min(self.cache.capacity() as usize / 2);
         if weight > slot.weight {
             slot.weight = weight + weight / 4;
             self.cache.insert(key.clone(), (OwnedMutexGuard::mutex(&slot).clone(), slot.weight));
         }
     }
 
-    pub fn forget(&self, key: &Key) {
+    fn forget(&self, key: &Key) {
         self.cache.remove(key);
     }
 
@@ -109,9 +145,11 @@ impl Sessions {
             entries,
             keep_for: live.header.keep_for(),
         };
+        let mark = self.marks.as_ref().map(|marks| (marks, Mark::of(&live.header, head.version, commit.keep_for)));
         let landed = self.log.commit(commit).await?;
         if landed {
-            (live.head, live.head_text) = (head, text);
+            mark.into_iter().for_each(|(marks, mark)| marks.note(&live.key, mark));
+            (live.vouched, live.head, live.head_text) = (head.version, head, text);
             if clear {
                 (live.session, live.mirror) = (live.session.restarted(), Mirror::default());
             }
@@ -132,11 +170,6 @@ impl Sessions {
 }
 
 impl Live {
-    /// False while catching up has been cut short.
-    pub fn is_level(&self) -> bool {
-        !self.head_text.is_empty()
-    }
-
     /// A copy that can be worked on without the session's lock. No commit from it can match.
     pub fn detached(&self) -> Self {
         Self {
@@ -144,6 +177,8 @@ impl Live {
             header: self.header.clone(),
             head: self.head.clone(),
             head_text: String::new(),
+            vouched: self.vouched,
+            checked_at: None,
             loaded: self.loaded.clone(),
             corpus: self.corpus.clone(),
             session: self.session.clone(),

@@ -17,7 +17,7 @@ use crate::{
 };
 
 impl Workspace<'_> {
-    /// The sizes of those that are stored.
+    /// The sizes of those that are stored, which are then kept for the upload that asks.
     pub async fn chunk_sizes(&self, hashes: &[&str]) -> Result<HashMap<String, i64>> {
         if hashes.len() > limits::UPLOAD_CHUNKS {
             return Err(Code::TooLarge.because(format!("an upload may have {} chunks", limits::UPLOAD_CHUNKS)));
@@ -26,11 +26,17 @@ impl Workspace<'_> {
         for batch in hashes.chunks(500) {
             let places = super::placeholders(2, batch.len());
             let query = sqlx::query_as(AssertSqlSafe(format!(
-                "SELECT hash, size FROM chunks WHERE workspace_id = $1 AND hash IN ({places})"
+                "SELECT hash, size, unused_since FROM chunks WHERE workspace_id = $1 AND hash IN ({places})"
             )));
             let query =
                 batch.iter().fold(query.persistent(false).bind(self.id), |query, hash| query.bind(lookup(hash)));
-            sizes.extend::<Vec<(String, i64)>>(query.fetch_all(&self.database.pool).await?);
+            let stored: Vec<(String, i64, Option<i64>)> = query.fetch_all(&self.database.pool).await?;
+            for (hash, size, unused_since) in stored {
+                if unused_since.is_some() {
+                    self.note_unused(&hash, None).await?;
+                }
+                sizes.insert(hash, size);
+            }
         }
         Ok(sizes)
     }

@@ -49,6 +49,29 @@ impl Database {
         Ok(Self { pool, write_turn })
     }
 
+    pub fn is_sqlite(&self) -> bool {
+        self.write_turn.is_some()
+    }
+
+    /// For reading all of it as of one instant.
+    pub async fn snapshot(&self) -> sqlx::Result<Transaction<'static, Any>> {
+        self.pool
+            .begin_with(if self.is_sqlite() { "BEGIN" } else { "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY" })
+            .await
+    }
+
+    /// Of SQLite: whether its file is whole.
+    pub async fn is_sound(&self) -> sqlx::Result<bool> {
+        Ok(sqlx::query_scalar::<_, String>("PRAGMA quick_check(1)").fetch_one(&self.pool).await? == "ok")
+    }
+
+    /// Of SQLite: leaves all of it in its one file.
+    pub async fn close(&self) -> sqlx::Result<()> {
+        self.pool.execute("PRAGMA wal_checkpoint(TRUNCATE)").await?;
+        self.pool.close().await;
+        Ok(())
+    }
+
     pub async fn write(&self) -> sqlx::Result<Writing> {
         let (turn, begin) = match &self.write_turn {
             Some(turn) => (Some(turn.clone().lock_owned().await), "BEGIN IMMEDIATE"),

@@ -2,11 +2,14 @@
 //! whose every query names it, or starts from a row that was found in it.
 
 mod chunks;
+mod copy;
 mod database;
 mod environments;
 mod links;
+mod marks;
 mod members;
 mod paging;
+mod prune;
 mod runs;
 mod sets;
 mod shares;
@@ -23,6 +26,7 @@ pub use self::{
     database::{Database, Writing},
     environments::EnvironmentRow,
     links::{Link, LinkKind, NewLink},
+    marks::Mark,
     paging::Paging,
     runs::Cell,
     tokens::{Principal, PrincipalLookup},
@@ -35,6 +39,7 @@ use crate::{
     error::{Code, Error, Result},
 };
 
+#[derive(Clone)]
 pub struct Store {
     database: Database,
 }
@@ -69,8 +74,10 @@ impl Store {
         self.as_operator("").write(query).await
     }
 
-    pub async fn ping(&self) -> Result<()> {
-        sqlx::query("SELECT 1").execute(&self.database.pool).await?;
+    /// A standby refuses this, though it changes nothing.
+    pub async fn require_ready(&self) -> Result<()> {
+        let check = if self.database.is_sqlite() { "SELECT 1" } else { "DELETE FROM settings WHERE name = ''" };
+        sqlx::query(check).execute(&self.database.pool).await?;
         Ok(())
     }
 }
@@ -99,6 +106,13 @@ impl Workspace<'_> {
 /// For `IN (…)`, which may not be empty.
 fn placeholders(first: usize, count: usize) -> String {
     (first..first + count).map(|number| format!("${number}")).chain(["''".to_owned()]).join(", ")
+}
+
+/// `($1, $2), ($3, $4)`. Unquoted, both databases name the columns `column1` and so on.
+pub fn rows_of(rows: usize, columns: usize) -> String {
+    let row =
+        |row: usize| format!("({})", (1..=columns).map(|column| format!("${}", row * columns + column)).join(", "));
+    (0..rows).map(row).join(", ")
 }
 
 fn role(stored: &str) -> Result<Role> {

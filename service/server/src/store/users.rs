@@ -186,7 +186,7 @@ impl Store {
     }
 
     pub async fn sweep(&self) -> Result<()> {
-        for table in ["sign_ins", "password_tries", "links"] {
+        for table in ["sign_ins", "password_tries", "links", "session_marks"] {
             self.write(
                 sqlx::query(AssertSqlSafe(format!("DELETE FROM {table} WHERE expires_at <= $1"))).bind(now_ms()),
             )

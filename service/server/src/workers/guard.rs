@@ -25,6 +25,11 @@ const TICK: Duration = Duration::from_millis(10);
 const SLOW: Duration = Duration::from_millis(20);
 /// The interpreter stops itself when overdue, and names the line. One built-in's long loop cannot.
 const GRACE: Duration = Duration::from_millis(100);
+/// After this much time in slow calls, a worker gives way to the server and to other workspaces' workers.
+const DEMOTED_AFTER: Duration = Duration::from_secs(1);
+const DEMOTED_NICENESS: i32 = 15;
+/// A process cannot take its priority back, so after this many quick jobs in a row it makes way for a new one.
+const REDEEMED_AFTER: u64 = 2_000;
 /// What each scanned record adds to the limits.
 const NANOS_PER_RECORD: u64 = 3_000;
 const MEMORY_PER_RECORD: usize = 1_024;
@@ -115,10 +120,10 @@ impl Stopwatch {
     }
 }
 
-/// Returns when the server has gone.
+/// Returns when the worker should end.
 pub fn watch(outbox: &Mutex<Outbox>) -> io::Result<()> {
     let (mut job, mut limited) = (Stopwatch::default(), Stopwatch::default());
-    let mut last_tick = Duration::ZERO;
+    let (mut last_tick, mut slow_time, mut last_slow_job) = (Duration::ZERO, Duration::ZERO, 0);
     loop {
         std::thread::sleep(TICK);
         let now = Duration::try_from(clock_gettime(ClockId::ProcessCPUTime)).unwrap_or_default();
@@ -135,6 +140,19 @@ pub fn watch(outbox: &Mutex<Outbox>) -> io::Result<()> {
         let phase = LIMITED.load(Relaxed);
         let (used, allowed) =
             (limited.read(phase, now), limits::HANDLER_CPU + Duration::from_nanos(EXTRA_NANOS.load(Relaxed)));
+        if phase % 2 == 1 && used >= SLOW {
+            (slow_time, last_slow_job) = (slow_time + tick, outbox.jobs);
+            if slow_time >= DEMOTED_AFTER {
+                // On Linux a process's id names its first thread, which runs the jobs.
+                rustix::process::setpriority_process(Some(rustix::process::getpid()), DEMOTED_NICENESS).ok();
+            }
+        }
+        if outbox.jobs > last_slow_job + REDEEMED_AFTER
+            && !(outbox.is_running && outbox.is_announced)
+            && std::mem::take(&mut slow_time) >= DEMOTED_AFTER
+        {
+            return Ok(());
+        }
         if phase % 2 == 1 && used > allowed {
             IS_OVERDUE.store(true, Relaxed);
             if used > allowed + GRACE {

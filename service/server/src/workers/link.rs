@@ -58,6 +58,7 @@ pub struct Link {
 struct Status {
     jobs: AtomicUsize,
     is_held_up: AtomicBool,
+    is_reserved: AtomicBool,
 }
 
 impl Link {
@@ -85,8 +86,13 @@ impl Link {
         !self.queue.is_closed()
     }
 
-    pub fn is_held_up(&self) -> bool {
-        self.status.is_held_up.load(Relaxed)
+    /// Whether a job may be put behind those that it has.
+    pub fn is_open(&self) -> bool {
+        !self.status.is_held_up.load(Relaxed) && !self.status.is_reserved.load(Relaxed)
+    }
+
+    pub fn set_reserved(&self, is_reserved: bool) {
+        self.status.is_reserved.store(is_reserved, Relaxed);
     }
 
     pub fn jobs(&self) -> usize {

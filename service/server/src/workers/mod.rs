@@ -23,7 +23,7 @@ use mockyard_spec::{diagnostic::Diagnostic, files, json::Json};
 pub use self::{allocator::Allocator, worker::run as run_worker};
 use self::{
     link::{Delivery, Link},
-    pool::Pool,
+    pool::{Pool, Wish},
     protocol::{CallJob, CorpusFile, Job, Reply, Request},
 };
 pub(crate) use self::{mirror::Mirror, quarantine::Quarantine};
@@ -53,6 +53,10 @@ pub(crate) struct HandlerCall<'a> {
 }
 
 impl Workers {
+    pub fn count(&self) -> usize {
+        self.pool.count()
+    }
+
     pub async fn inspect(&self, workspace_id: &str, source: String) -> Result<Result<Handlers, Diagnostic>> {
         Ok(match self.run(workspace_id, None, true, |_, _| Job::Inspect { source: source.clone() }).await? {
             Ok(Reply::Inspected(handlers)) => handlers,
@@ -101,10 +105,12 @@ impl Workers {
         mut job: impl FnMut(&Link, bool) -> Job,
     ) -> Result<Result<Reply, HandlerBug>> {
         let (mut is_retry, mut deaths) = (false, 0);
+        let mut wish = Wish { workspace_id, preferred, since: tokio::time::Instant::now(), was_passed_over: false };
         while deaths < 50 {
-            let link = self.pool.acquire(workspace_id, preferred).await?;
+            let link = self.pool.acquire(&wish).await?;
             match link.send(&Request::Run { job: job(&link, is_retry), announce }).await {
-                Delivery::Answered(Reply::UnknownWorld) | Delivery::PassedOver => {}
+                Delivery::Answered(Reply::UnknownWorld) => {}
+                Delivery::PassedOver => wish.was_passed_over = true,
                 Delivery::Answered(reply) => return Ok(Ok(reply)),
                 Delivery::Killed(death) => return Ok(Err(death)),
                 // Any of the unanswered jobs may be to blame, so each now says when it starts.

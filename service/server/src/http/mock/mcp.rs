@@ -11,6 +11,7 @@ use axum::{
 use futures_util::future::BoxFuture;
 use mockyard_engine::session::Call;
 use mockyard_spec::{config::Mode, json, limits, wire::CallReply};
+use opentelemetry::{Context, context::FutureExt};
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
@@ -36,6 +37,8 @@ struct Tools(App);
 /// Goes with a request through the MCP library.
 struct Exchange {
     target: Target,
+    /// The request's, as the library answers in a task of its own.
+    trace: Context,
     /// Whether the session was there, if the request was one that looked.
     session: Mutex<Option<Result<()>>>,
 }
@@ -56,7 +59,7 @@ pub fn route(service: &App) -> impl Fn(Target, Request) -> BoxFuture<'static, Re
             let (mut parts, body) = request.into_parts();
             let Limited(body) =
                 Limited::<{ limits::ARGUMENT_BYTES }>::from_request(Request::new(body), &service).await?;
-            let exchange = Arc::new(Exchange { target, session: Mutex::default() });
+            let exchange = Arc::new(Exchange { target, trace: Context::current(), session: Mutex::default() });
             parts.extensions.insert(exchange.clone());
             let response = transport.handle(Request::from_parts(parts, axum::body::Body::from(body))).await;
             let session = exchange.session.lock().expect("no panic holds it").take();
@@ -126,7 +129,8 @@ impl ServerHandler for Tools {
             idempotency_key: None,
             observed: None,
         };
-        Ok(tool_result(exchange.settle(ops::calls::call(&self.0, exchange.target.clone(), call).await)?).into())
+        let reply = ops::calls::call(&self.0, exchange.target.clone(), call).with_context(exchange.trace.clone()).await;
+        Ok(tool_result(exchange.settle(reply)?).into())
     }
 }
 

@@ -1,24 +1,29 @@
 //! What the operator does from the command line, directly in the store.
 
+mod backup;
+
 use std::collections::BTreeMap;
 
 use mockyard_spec::team::{Quotas, Role};
 use serde::Serialize;
 
+pub use self::backup::{Copied, restore};
 use crate::{
     auth,
     error::{Error, Result},
     ops::{self, links},
     quotas,
-    service::{SQLITE_FILE, Settings, open_database},
-    store::{LinkKind, NewLink, Store, Workspace},
+    retention::{self, Pruned},
+    service::{SQLITE_FILE, Settings, open_database, open_log},
+    store::{Database, LinkKind, NewLink, Store, Workspace},
 };
 
 const OPERATOR: &str = "the operator";
 
 pub struct Operator {
+    database: Database,
     store: Store,
-    max_sessions: Option<u64>,
+    settings: Settings,
 }
 
 #[derive(Serialize)]
@@ -37,7 +42,13 @@ impl Operator {
             "there is no store in {}; give the service's `--data-dir` or `--database-url`",
             settings.data_dir.display()
         );
-        Ok(Self { store: Store::new(open_database(settings).await?), max_sessions: settings.max_sessions })
+        let database = open_database(settings).await?;
+        Ok(Self { store: Store::new(database.clone()), database, settings: settings.clone() })
+    }
+
+    pub async fn prune(&self) -> anyhow::Result<Pruned> {
+        let log = open_log(&self.settings, &self.database).await?;
+        Ok(retention::prune(&self.store, &*log, self.settings.retention).await?)
     }
 
     /// Its id, its owner's token, and the path of its owner's invitation.
@@ -58,7 +69,7 @@ impl Operator {
         let listed = |(workspace_id, name, own)| Listed {
             workspace_id,
             name,
-            quotas: quotas::in_force(&own, self.max_sessions),
+            quotas: quotas::in_force(&own, self.settings.max_sessions),
         };
         Ok(self.store.workspaces().await?.into_iter().map(listed).collect())
     }
