@@ -1,0 +1,4 @@
+image:
+  repository: mockyard
+secrets:
+  databaseUrl: {name: stores}
