@@ -1,0 +1,1 @@
+"""Real replicas and stores on loopback, and what happens when they fail."""
