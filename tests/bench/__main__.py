@@ -7,6 +7,7 @@ import traceback
 from pathlib import Path
 
 from . import environments, features, machine, pages, report, runs, sessions, throughput
+from .scale import live, neighbours, soak, telemetry
 from .settings import Settings
 
 SECTIONS = {
@@ -16,6 +17,10 @@ SECTIONS = {
     "features": features.run,
     "runs": runs.run,
     "pages": pages.run,
+    "scale-sessions": live.run,
+    "scale-soak": soak.run,
+    "scale-neighbours": neighbours.run,
+    "scale-telemetry": telemetry.run,
 }
 MISSED, NOT_MEASURED = 1, 3
 

@@ -5,7 +5,14 @@ local sent = 0
 
 function init(args)
   local plan = dofile(args[1])
-  sessions, requests = plan.sessions, plan.requests
+  sessions, requests = {}, plan.requests
+  for _, group in ipairs(plan.session_groups) do
+    for _, session in ipairs(group()) do
+      sessions[#sessions + 1] = session
+    end
+  end
+  -- Threads start at different sessions, if a script numbers them.
+  sent = thread_number or 0
 end
 
 function request()

@@ -16,8 +16,9 @@ Command = Sequence[str | Path]
 
 
 def environment(extra: Mapping[str, str] | None) -> dict[str, str]:
-    """Leaves out the user's own Mockyard settings, which may name a real service."""
-    return {name: value for name, value in os.environ.items() if not name.startswith("MOCKYARD_")} | dict(extra or {})
+    """Leaves out the user's own Mockyard and telemetry settings, which may name a real service."""
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(("MOCKYARD_", "OTEL_"))}
+    return kept | dict(extra or {})
 
 
 def output(command: Command, env: Mapping[str, str] | None = None) -> str:

@@ -80,9 +80,11 @@ class Service:
 
 
 @contextmanager
-def serve(settings: Settings, store: Store, data_dir: Path | None = None) -> Iterator[Service]:
+def serve(
+    settings: Settings, store: Store, data_dir: Path | None = None, variables: Mapping[str, str] | None = None
+) -> Iterator[Service]:
     port, data_dir = processes.free_port(), data_dir or settings.new_folder()
-    env = {"MOCKYARD_BOOTSTRAP_TOKEN": settings.token}
+    env = {"MOCKYARD_BOOTSTRAP_TOKEN": settings.token, **(variables or {})}
     if store is Store.REDIS:
         env |= {"MOCKYARD_DATABASE_URL": settings.database_url, "MOCKYARD_REDIS_URL": settings.redis_url}
     options: processes.Command = ["--listen", f"{processes.HOST}:{port}", "--data-dir", data_dir]

@@ -21,6 +21,7 @@ class Settings:
     seconds: int
     warmup: int
     scale: float
+    soak: int
     database_url: str
     redis_url: str
     scratch: Path
@@ -35,23 +36,25 @@ class Settings:
             allow_abbrev=False,
         )
         add = parser.add_argument
-        add("--only", nargs="+", choices=sections, default=sections, help="the sections to run (default: all)")
+        only = "the sections to run, where `scale` is all of `scale-*` (default: all)"
+        add("--only", nargs="+", choices=[*sections, "scale"], default=sections, help=only)
         add("--bin-dir", type=Path, metavar="DIR", help="use the binaries here, and build nothing")
         add("--retail", type=Path, metavar="DIR", default=ROOT.parent / "shared/tau/retail", help="τ-bench retail")
         add("--rounds", type=int, default=5, help="timed rounds for each server (default: %(default)s)")
         add("--seconds", type=int, default=5, help="the length of a round (default: %(default)s)")
         add("--warmup", type=int, default=15, help="seconds of load before a server's rounds (default: %(default)s)")
         add("--scale", type=float, default=1, help="multiplies the large inputs and session counts (default: 1)")
+        add("--soak", type=int, default=600, metavar="SECONDS", help="the soak's length (default: %(default)s)")
         add("--node-modules", type=Path, required=True, help=argparse.SUPPRESS)
         given = parser.parse_args()
-        if min(given.rounds, given.seconds, given.warmup) < 1:
-            parser.error("--rounds, --seconds and --warmup must be 1 or more")
+        if min(given.rounds, given.seconds, given.warmup, given.soak) < 1:
+            parser.error("--rounds, --seconds, --warmup and --soak must be 1 or more")
         if not 0.01 <= given.scale <= 2:
             parser.error("--scale must be from 0.01 to 2")
         if set(given.only) != {"features"} and not (given.retail / "plurai_sim").is_dir():
             parser.error(f"{given.retail} has no plurai_sim: give --retail DIR, or --only features")
         return cls(
-            sections=[name for name in sections if name in given.only],
+            sections=[name for name in sections if name in given.only or name.partition("-")[0] in given.only],
             bin_dir=given.bin_dir.resolve(),
             node_modules=given.node_modules.resolve(),
             retail=given.retail.resolve(),
@@ -59,6 +62,7 @@ class Settings:
             seconds=given.seconds,
             warmup=given.warmup,
             scale=given.scale,
+            soak=given.soak,
             database_url=os.environ["MOCKYARD_TEST_DATABASE_URL"],
             redis_url=os.environ["MOCKYARD_TEST_REDIS_URL"],
             scratch=scratch,

@@ -11,7 +11,7 @@ from pathlib import Path
 from . import report
 from .client import Request, Session, headers
 from .measure import require
-from .processes import HOST, output
+from .processes import HOST, Command, output
 
 CONNECTIONS = 64
 # Taken in turn, so requests in flight rarely share one. A prime, so each meets every request of a mix.
@@ -19,6 +19,7 @@ SESSIONS = 257
 # In a body, load.lua replaces this with the request's number, which is as wide.
 NUMBER = "@@@@@@@@@"
 COLUMNS = ["Calls/s", "Range", "p50", "p99"]
+LOAD = Path(__file__).with_name("load.lua")
 
 
 @dataclass(frozen=True)
@@ -29,13 +30,19 @@ class Round:
     p99: float
 
 
-def load(port: int, sessions: Sequence[Session], requests: Sequence[Request], seconds: int) -> Round:
+def run(
+    script: Path, options: Command, port: int, sessions: Sequence[Session], requests: Sequence[Request], *arguments: str
+) -> str:
+    """Returns what wrk printed. The script is given the plan's file, and then `arguments`."""
     with tempfile.NamedTemporaryFile("w", suffix=".lua") as plan:
         plan.write(_plan(port, sessions, requests))
         plan.flush()
-        options = ["-t1", f"-c{CONNECTIONS}", f"-d{seconds}s", "--timeout", "60s"]
-        script = Path(__file__).with_name("load.lua")
-        printed = output(["wrk", *options, "-s", script, f"http://{HOST}:{port}", "--", plan.name])
+        command: Command = ["wrk", *options, "--timeout", "60s", "-s", script, f"http://{HOST}:{port}"]
+        return output([*command, "--", plan.name, *arguments], {"LUA_PATH": f"{LOAD.parent}/?.lua;;"})
+
+
+def load(port: int, sessions: Sequence[Session], requests: Sequence[Request], seconds: int) -> Round:
+    printed = run(LOAD, ["-t1", f"-c{CONNECTIONS}", f"-d{seconds}s"], port, sessions, requests)
     summary = json.loads(printed.splitlines()[-1])
     require(summary["refused"] == summary["broken"] == 0, f"wrk met error statuses or socket errors:\n{printed}")
     # Lets the server finish what wrk left in flight, before anything else is measured.
@@ -70,8 +77,11 @@ def _plan(port: int, sessions: Sequence[Session], requests: Sequence[Request]) -
         target = f"{request.path} HTTP/1.1\r\nContent-Length: {len(text)}\r\n"
         return _table(method=f"{request.method} ", target=target, body=body, after_number=rest if number else None)
 
-    session_tables, request_tables = ",\n".join(map(session_table, sessions)), ",\n".join(map(request_table, requests))
-    return f"return {{ sessions = {{ {session_tables} }}, requests = {{ {request_tables} }} }}"
+    # One Lua function can hold only 65,536 tables.
+    groups = (",\n".join(map(session_table, sessions[at : at + 10_000])) for at in range(0, len(sessions), 10_000))
+    session_groups = ",\n".join(f"function() return {{ {group} }} end" for group in groups)
+    request_tables = ",\n".join(map(request_table, requests))
+    return f"return {{ session_groups = {{ {session_groups} }}, requests = {{ {request_tables} }} }}"
 
 
 def _table(**fields: str | None) -> str:

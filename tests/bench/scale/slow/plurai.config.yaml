@@ -1,0 +1,4 @@
+project: slow
+anonymize: false
+tools:
+  spin: { descriptor: { args: { steps: int } } }
