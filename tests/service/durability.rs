@@ -19,6 +19,7 @@ on_both_stores!(
     two_busy_replicas_both_get_their_turns,
     a_client_that_hangs_up_leaves_the_session_working,
     replicas_that_start_together_share_one_first_workspace,
+    another_replica_acts_at_once_on_a_deploy_a_stop_and_a_delete,
 );
 
 fn shop() -> Project {
@@ -139,6 +140,47 @@ fn replicas_that_start_together_share_one_first_workspace(store: Store) {
     }
 }
 
+fn another_replica_acts_at_once_on_a_deploy_a_stop_and_a_delete(store: Store) {
+    let project = shop();
+    let (first, mock) = serve(store, &project);
+    let (second, adjust) = (first.replica(), |session: &Api| session.call("adjust", json!({ "by": 0 })));
+    let (there, environment) =
+        (mock.via(&second), first.as_holder(TOKEN).at(&format!("/environments/{}", mock.get("").text("env_id"))));
+    for count in [100, 101, 102] {
+        assert_eq!(adjust(&there.session()).result(), count);
+        assert_eq!(there.post("/tools/adjust", json!({ "by": 0 })).result(), count);
+        project.edit("plurai.config.yaml", &count.to_string(), &(count + 1).to_string());
+        first.deploy(&project);
+    }
+    let session = there.session();
+    adjust(&session).result();
+    environment.post("/stop", "").ok();
+    adjust(&session).refusal(409, "stopped");
+    environment.post("/redeploy", "").ok();
+    adjust(&session).result();
+    environment.delete().ok();
+    adjust(&session).refusal(404, "not_found");
+}
+
+#[test]
+fn a_session_that_redis_lost_is_not_made_again_by_name() {
+    let (_service, mock) = serve(Store::RedisAlone, &shop());
+    let (mut redis, env_id) = (redis::Client::open(Store::redis_url()).unwrap(), mock.get("").text("env_id"));
+    mock.open(json!({ "id": "opened" }));
+    let generated = mock.session().last_part().to_owned();
+    let adjust = |name: &str| mock.with("mockyard-session", name).post("/tools/adjust", json!({ "by": 1 }));
+    ["~default", "named", "opened", &generated].into_iter().for_each(|name| assert_eq!(adjust(name).result(), 101));
+    let keys: Vec<String> = redis.keys(format!("*/{env_id}/*")).unwrap();
+    redis.del::<_, ()>(keys).unwrap();
+
+    ["~default", "named", "opened"].into_iter().for_each(|name| drop(adjust(name).refusal(409, "session_lost")));
+    adjust(&generated).refusal(404, "not_found");
+    mock.post("/sessions/~default/reset", "").ok();
+    mock.at("/sessions/named").delete().ok();
+    mock.open(json!({ "id": "opened" }));
+    ["~default", "named", "opened"].into_iter().for_each(|name| assert_eq!(adjust(name).result(), 101));
+}
+
 #[test]
 fn a_rewound_log_is_an_error_on_every_replica_until_a_reset() {
     let (service, mock) = serve(Store::RedisAlone, &shop());
@@ -150,7 +192,6 @@ fn a_rewound_log_is_an_error_on_every_replica_until_a_reset() {
     adjust(&session).result();
     redis::cmd("RESTORE").arg((&key, 60_000, backup, "REPLACE")).exec(&mut redis).unwrap();
 
-    // A replica that never saw the lost call can know of it only from the client.
     let other = service.replica();
     adjust(&session.via(&other).with("mockyard-seq", 2)).refusal(409, "session_lost");
     adjust(&session).refusal(409, "session_lost");

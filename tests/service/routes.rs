@@ -6,7 +6,7 @@ use regex::Regex;
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::support::{Browser, PASSWORD, Service, Store, TOKEN, recording, shop};
+use crate::support::{Browser, PASSWORD, Service, Store, TOKEN, eventually, recording, shop};
 
 on_both_stores!(every_route_admits_only_its_own);
 
@@ -149,7 +149,7 @@ fn request(path: &str, ids: &HashMap<&str, String>) -> (String, String) {
 
 fn every_route_admits_only_its_own(store: Store) {
     let service = Service::start_with([store.variables(), vec![("MOCKYARD_LOG", "trace,sqlx=info".into())]].concat());
-    service.api().get("/healthz").ok();
+    eventually(|| service.log().contains("RouteId"));
     let log = service.log();
     let paths: BTreeSet<&str> = Regex::new(r#"RouteId\(\d+\): \\"([^"]+)\\""#)
         .unwrap()
@@ -211,7 +211,11 @@ fn every_route_admits_only_its_own(store: Store) {
 
         // Neither kind of credential works in the other's place.
         let (askers, other, misplaced) = match is_page {
-            true => (members.clone(), outsider.clone(), holding(TOKEN)),
+            true => (
+                members.clone(),
+                outsider.clone(),
+                Browser { headers: [holding(TOKEN).headers, nobody.headers.clone()].concat(), ..nobody.clone() },
+            ),
             false => (tokens.each_ref().map(|token| holding(token)), holding(&stranger), members[3].clone()),
         };
         for refused in [unknown, ask(&misplaced)] {

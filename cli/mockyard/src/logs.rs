@@ -13,6 +13,7 @@ use tracing::{
     Event, Subscriber,
     field::{Field, Visit},
 };
+use tracing_appender::non_blocking::{NonBlockingBuilder, WorkerGuard};
 use tracing_subscriber::{
     EnvFilter,
     fmt::{FmtContext, FormatEvent, FormatFields, format::Writer},
@@ -26,12 +27,15 @@ pub enum Format {
 }
 
 /// `level` is that of Mockyard's own lines, unless `MOCKYARD_LOG` says otherwise.
-pub fn start(format: Option<Format>, level: &str) {
+/// A reader that stalls costs lines, and holds up no request. The last ones are written when the guard is dropped.
+pub fn start(format: Option<Format>, level: &str) -> WorkerGuard {
     let wanted = mockyard_client::variable("MOCKYARD_LOG").unwrap_or_else(|| format!("mockyard={level}"));
     let format = format.unwrap_or(if stderr().is_terminal() { Format::Text } else { Format::Json });
     // The MCP library's lines quote whole messages.
     let filter = EnvFilter::new(format!("warn,rmcp=off,sqlx=error,{wanted}"));
-    tracing_subscriber::fmt().with_env_filter(filter).with_writer(stderr).event_format(format).init();
+    let (writer, guard) = NonBlockingBuilder::default().buffered_lines_limit(16_384).finish(stderr());
+    tracing_subscriber::fmt().with_env_filter(filter).with_writer(writer).event_format(format).init();
+    guard
 }
 
 #[derive(Default)]

@@ -29,7 +29,7 @@ pub struct Checked {
 
 /// Validates a revision's files, its scenarios and its evals, with no store and no network.
 pub async fn check(revision: Files, sets: &BTreeMap<SetKind, Files>) -> anyhow::Result<Checked> {
-    let workers = Workers::default();
+    let workers = Workers::new(None);
     let (revision, found) = compile(&workers, "", revision).await?;
     let Some(revision) = revision.map(Arc::new) else {
         return Ok(Checked { diagnostics: found.into_vec(), ..Checked::default() });

@@ -67,6 +67,8 @@ pub struct Settings {
 pub struct Bounds {
     pub requests: usize,
     pub connections: usize,
+    /// By default it goes with the cores.
+    pub workers: Option<usize>,
     pub cache_bytes: usize,
     /// How long it goes on serving after it is told to stop.
     pub shutdown_delay: Duration,
@@ -77,7 +79,14 @@ pub struct Bounds {
 impl Default for Bounds {
     fn default() -> Self {
         let (shutdown_delay, shutdown_timeout) = (Duration::ZERO, Duration::from_secs(30));
-        Self { requests: 4_096, connections: 10_000, cache_bytes: 1_024 * MIB, shutdown_delay, shutdown_timeout }
+        Self {
+            requests: 4_096,
+            connections: 10_000,
+            workers: None,
+            cache_bytes: 1_024 * MIB,
+            shutdown_delay,
+            shutdown_timeout,
+        }
     }
 }
 
@@ -158,7 +167,7 @@ impl Server {
             revisions: Revisions::new(scratch),
             sessions: Sessions::new(log, &store, settings.bounds.cache_bytes),
             states: States::default(),
-            workers: Workers::default(),
+            workers: Workers::new(settings.bounds.workers),
             store,
             public_url: settings.public_url.as_ref().map(|url| url.trim_end_matches('/').to_owned()),
             meters: Meters::new(settings.max_sessions),

@@ -20,7 +20,7 @@ impl Proxy {
         let proxy = Arc::new(Self::default());
         let Some((_, url)) = variables.iter_mut().rfind(|(name, _)| name.ends_with("_URL")) else { return proxy };
         let (listener, mut parsed) = (TcpListener::bind("127.0.0.1:0").unwrap(), reqwest::Url::parse(url).unwrap());
-        let (store, commit) = (parsed.port().unwrap(), if url.starts_with("redis") { "EVALSHA" } else { "COMMIT" });
+        let (store, commit) = (parsed.port().unwrap(), if url.starts_with("redis") { "EVAL" } else { "COMMIT" });
         parsed.set_port(Some(listener.local_addr().unwrap().port())).unwrap();
         *url = parsed.into();
 

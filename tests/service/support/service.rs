@@ -1,6 +1,6 @@
 use std::{
     io::{BufRead, BufReader},
-    process::{Child, Stdio},
+    process::{Child, Command, ExitStatus, Stdio},
     sync::Arc,
 };
 
@@ -59,7 +59,7 @@ pub struct Service {
     pub greeting: Value,
     process: Child,
     pub data_dir: Arc<TempDir>,
-    variables: Vec<(&'static str, String)>,
+    pub variables: Vec<(&'static str, String)>,
 }
 
 impl Service {
@@ -77,7 +77,8 @@ impl Service {
         if variables.iter().any(|(name, _)| *name == "MOCKYARD_LOG") {
             serve.stderr(std::fs::File::create(data_dir.path().join("log")).unwrap());
         }
-        let mut process = serve.envs(variables.clone()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut process =
+            serve.env("MOCKYARD_LOG", "error").envs(variables.clone()).stdout(Stdio::piped()).spawn().unwrap();
         let line = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         let greeting: Value = serde_json::from_str(&line).unwrap();
         Self { url: greeting["url"].as_str().expect(&line).into(), greeting, process, data_dir, variables }
@@ -96,6 +97,16 @@ impl Service {
     pub fn kill(&mut self) {
         self.process.kill().unwrap();
         self.process.wait().unwrap();
+    }
+
+    pub fn terminate(&self) {
+        assert!(
+            Command::new("sh").args(["-c", &format!("kill -TERM {}", self.process.id())]).status().unwrap().success()
+        );
+    }
+
+    pub fn wait(&mut self) -> ExitStatus {
+        self.process.wait().unwrap()
     }
 
     /// The process ids of its handler workers.

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::sign_in::signed_in;
 use crate::{
-    browser::{Form, Query, Shown, go_to, render},
+    browser::{Form, Query, Shown, Trouble, go_to, render},
     visit::Guest,
 };
 
@@ -47,8 +47,8 @@ pub struct Passwords {
     password: String,
 }
 
-pub async fn change_password(guest: Guest, Form(given): Form<Passwords>) -> Shown {
-    let user = guest.require_user()?;
+pub async fn change_password(guest: Guest, form: Result<Form<Passwords>, Trouble>) -> Shown {
+    let (user, Form(given)) = (guest.require_user()?, form?);
     accounts::change_password(&guest.service, user, given.current, given.password).await?;
     signed_in(&guest, user, "/account?changed=true").await
 }

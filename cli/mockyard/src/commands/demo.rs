@@ -15,6 +15,7 @@ use serde_json::{Value, json};
 
 use super::serve;
 use crate::{
+    logs,
     output::Output,
     publish::{Choices, Deployed, Plan, Stored},
 };
@@ -41,7 +42,7 @@ pub async fn run(options: Options, output: &Output) -> Result<(), Failure> {
         bootstrap_token: Some(token.clone()),
         ..Settings::embedded(options.listen, data_dir.path().to_owned())
     };
-    crate::logs::start(Some(crate::logs::Format::Text), "warn");
+    let _logs = logs::start(Some(logs::Format::Text), "warn");
     let (stop, server) = (serve::until_stopped()?, mockyard_server::Server::start(settings).await?);
     let service_url = format!("http://{}", server.address);
     let dashboard = format!("{service_url}{}", server.entry_link(&token, "demo@example.com").await?);

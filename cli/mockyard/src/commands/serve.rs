@@ -46,6 +46,9 @@ struct BoundOptions {
     /// Clients' connections [default: 10000]
     #[arg(long, env = "MOCKYARD_MAX_CONNECTIONS", value_name = "N")]
     max_connections: Option<NonZeroU32>,
+    /// Processes for handlers [default: 16 for each core, and at least 48]
+    #[arg(long, env = "MOCKYARD_MAX_WORKERS", value_name = "N")]
+    max_workers: Option<NonZeroU32>,
     /// Memory for sessions [default: 1GiB]
     #[arg(long, env = "MOCKYARD_CACHE_SIZE", value_name = "BYTES", value_parser = cache_size)]
     cache_size: Option<u64>,
@@ -67,6 +70,7 @@ impl From<BoundOptions> for Bounds {
         Self {
             requests: options.max_requests.map_or(usual.requests, |most| most.get() as usize),
             connections: options.max_connections.map_or(usual.connections, |most| most.get() as usize),
+            workers: options.max_workers.map(|most| most.get() as usize),
             cache_bytes: options.cache_size.map_or(usual.cache_bytes, |bytes| bytes as usize),
             shutdown_delay: options.shutdown_delay.unwrap_or(usual.shutdown_delay),
             shutdown_timeout: options.shutdown_timeout.unwrap_or(usual.shutdown_timeout),
@@ -79,7 +83,7 @@ pub fn bootstrap_token() -> Option<String> {
 }
 
 pub async fn run(options: Options, output: &Output) -> Result<(), Failure> {
-    logs::start(options.log_format, "info");
+    let _logs = logs::start(options.log_format, "info");
     let metrics_listen = given(options.metrics_listen);
     let settings =
         Settings {

@@ -2,7 +2,7 @@
 
 use std::{
     io,
-    pin::pin,
+    pin::{Pin, pin},
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering::Relaxed},
@@ -10,10 +10,12 @@ use std::{
     time::Duration,
 };
 
-use axum::{Router, serve::Listener};
+use axum::{Router, body::Body, serve::Listener};
 use hyper::{
+    body::Incoming,
+    rt::{Read, Write},
     server::conn::http1,
-    service::{Service, service_fn},
+    service::{HttpService, Service, service_fn},
 };
 use hyper_util::{
     rt::{TokioIo, TokioTimer},
@@ -25,6 +27,8 @@ use tokio::{
     sync::{Semaphore, watch},
 };
 use tokio_io_timeout::TimeoutWriter;
+
+use super::unread::ReadOut;
 
 const FIRST_REQUEST: Duration = Duration::from_secs(10);
 /// Longer than load balancers keep an idle connection, so that they close it first.
@@ -94,9 +98,9 @@ async fn serve(stream: TcpStream, routes: Router, keep_alive: bool, mut closing:
     let mut stream = TimeoutWriter::new(stream);
     stream.set_timeout(Some(UNREAD_REPLY));
     let (routes, has_asked) = (TowerToHyperService::new(routes), AtomicBool::new(false));
-    let answer = service_fn(|request| {
+    let answer = service_fn(|request: hyper::Request<Incoming>| {
         has_asked.store(true, Relaxed);
-        routes.call(request)
+        routes.call(request.map(|body| ReadOut(Some(body))))
     });
     let mut builder = http1::Builder::new();
     builder.timer(TokioTimer::new()).header_read_timeout(NEXT_REQUEST).max_buf_size(HEAD_BYTES).keep_alive(keep_alive);
@@ -106,20 +110,17 @@ async fn serve(stream: TcpStream, routes: Router, keep_alive: bool, mut closing:
     {
         until_closed(connection, &mut closing).await;
     }
+}
 
-    async fn until_closed<I, S>(
-        mut connection: std::pin::Pin<&mut http1::Connection<I, S>>,
-        closing: &mut watch::Receiver<()>,
-    ) where
-        I: hyper::rt::Read + hyper::rt::Write + Unpin,
-        S: hyper::service::HttpService<hyper::body::Incoming, ResBody = axum::body::Body>,
-    {
-        loop {
-            tokio::select! {
-                biased;
-                _ = connection.as_mut() => return,
-                Ok(()) = closing.changed() => connection.as_mut().graceful_shutdown(),
-            }
+async fn until_closed(
+    mut connection: Pin<&mut http1::Connection<impl Read + Write + Unpin, impl HttpService<Incoming, ResBody = Body>>>,
+    closing: &mut watch::Receiver<()>,
+) {
+    loop {
+        tokio::select! {
+            biased;
+            _ = connection.as_mut() => return,
+            Ok(()) = closing.changed() => connection.as_mut().graceful_shutdown(),
         }
     }
 }

@@ -136,24 +136,18 @@ impl<const MOST: usize> FromRequest<App> for Limited<MOST> {
         let (mut stream, mut pieces, mut length) = (request.into_body().into_data_stream(), Vec::new(), 0);
         let due = |length: usize| started + BODY_GRACE + Duration::from_secs(length as u64 / SLOWEST_BYTES_A_SECOND);
         let too_slow = |_| Code::TooSlow.because("the request's body came too slowly");
-        // Reading on a little lets a client that sends all before it listens hear the refusal.
-        while length <= MOST + 32 * limits::MIB
-            && let Some(piece) = tokio::time::timeout_at(due(length), stream.next()).await.map_err(too_slow)?
-        {
+        while let Some(piece) = tokio::time::timeout_at(due(length), stream.next()).await.map_err(too_slow)? {
             let piece = piece.map_err(|_| Error::invalid("the request's body was cut off"))?;
             length += piece.len();
-            pieces.extend((length <= MOST).then_some(piece));
+            if length > MOST {
+                return Err(Code::TooLarge.because(format!("the body is larger than {}", limits::size(MOST))));
+            }
+            pieces.push(piece);
         }
         if let Some(place) = place {
             place.take_turn().await?;
         }
-        match pieces.len() {
-            _ if length > MOST => {
-                Err(Code::TooLarge.because(format!("the body is larger than {}", limits::size(MOST))))
-            }
-            1 => Ok(Self(pieces.swap_remove(0))),
-            _ => Ok(Self(pieces.concat().into())),
-        }
+        Ok(Self(if pieces.len() == 1 { pieces.swap_remove(0) } else { pieces.concat().into() }))
     }
 }
 

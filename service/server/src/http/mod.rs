@@ -5,6 +5,7 @@ mod connections;
 mod extract;
 mod mock;
 mod observe;
+mod unread;
 
 use std::{sync::Arc, time::Duration};
 

@@ -8,6 +8,7 @@ use std::{
 };
 
 use anyhow::Context;
+use mockyard_spec::failure::Failure;
 use serde::Serialize;
 use tempfile::{TempDir, TempPath};
 
@@ -59,20 +60,24 @@ impl Operator {
     }
 }
 
-pub async fn restore(settings: &Settings, mut input: impl Read, may_replace: bool) -> anyhow::Result<Copied> {
+pub async fn restore(settings: &Settings, mut input: impl Read, may_replace: bool) -> Result<Copied, Failure> {
     let database = open_database(settings).await?;
-    anyhow::ensure!(
-        may_replace || workspace_ids(&database).await?.is_empty(),
-        "this store is not empty; `--replace` deletes what is in it"
-    );
+    if !may_replace && !workspace_ids(&database).await?.is_empty() {
+        return Err(Failure::usage("this store is not empty").hint("`--replace` deletes what is in it"));
+    }
     let (log, backup) = (open_log(settings, &database).await?, Backup::start(&settings.data_dir)?);
     // A copy, as opening it may migrate it.
-    io::copy(&mut input, &mut File::create(&backup.file)?).context("cannot read the backup")?;
-    let unusable = "this is not a whole backup of this release or an earlier one";
-    let source = Database::sqlite(&backup.file).await.context(unusable)?;
-    let workspaces = workspace_ids(&source).await.context(unusable)?;
-    anyhow::ensure!(!workspaces.is_empty() && source.is_sound().await.context(unusable)?, unusable);
-    database.replace_with(&source, &source.tables().await?).await?;
+    let source = async {
+        io::copy(&mut input, &mut File::create(&backup.file)?)?;
+        let source = Database::sqlite(&backup.file).await?;
+        let (workspaces, tables) = (workspace_ids(&source).await?, source.tables().await?);
+        anyhow::ensure!(!workspaces.is_empty() && source.is_sound().await?, "it is empty or damaged");
+        Ok((source, workspaces, tables))
+    };
+    let (source, workspaces, tables) = source.await.map_err(|cause: anyhow::Error| {
+        Failure::usage(format!("this is not a whole backup of this release or an earlier one: {}", cause.root_cause()))
+    })?;
+    database.replace_with(&source, &tables).await?;
     let sessions = copy_sessions(&SqlLog::new(source), &*log, &workspaces).await;
     let sessions = sessions.context("all was restored but the live sessions")?;
     Ok(Copied { workspaces: workspaces.len(), sessions })

@@ -21,7 +21,7 @@ use crate::{
     sessions::{Head, Live, Slot, catch_up},
 };
 
-/// How long a request goes on losing to other replicas' commits.
+/// How long a request waits for its session, and then goes on losing to other replicas' commits.
 const PATIENCE: Duration = Duration::from_secs(20);
 const STORE_FAILURES: u32 = 4;
 
@@ -99,7 +99,8 @@ impl<'a> Held<'a> {
         let state = state
             .map_err(|error| if error.code == Code::NotFound && !target.opens { no_session(&id) } else { error })?;
         let key = Key::new(target.actor.workspace_id(), &target.env_id, &id);
-        let slot = Some(service.sessions.lock(&key).await);
+        let busy = |_| Error::unavailable("this session has too many calls waiting");
+        let slot = Some(tokio::time::timeout(PATIENCE, service.sessions.lock(&key)).await.map_err(busy)?);
         let mut held =
             Self { service, target, id, key, state, slot, is_fresh: false, started: Instant::now(), failures: 0 };
         if !held.is_usable() {
@@ -196,9 +197,8 @@ impl<'a> Held<'a> {
                 .because(format!("the client has seen call {}, but the session is gone", self.target.seen)));
         }
         if self.service.sessions.is_lost(&self.key).await? {
-            return Err(Code::SessionLost
-                .because("the store has lost this session")
-                .hint("reset or delete it, to start afresh"));
+            let hint = if is_default { "reset it, to start afresh" } else { "delete it, or use another name" };
+            return Err(Code::SessionLost.because("the store has lost this session").hint(hint));
         }
         if let Some((own, number)) = self.id.rsplit_once('.').filter(|_| is_default) {
             let deployment = |id: &str| id.strip_prefix(own)?.strip_prefix('.')?.parse::<u64>().ok();

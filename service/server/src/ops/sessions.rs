@@ -217,7 +217,7 @@ pub async fn reset(service: &Arc<Service>, target: Target) -> Result<Status> {
     target.actor.require(Role::Runner)?;
     detached(service, |service| async move {
         let mut held = match Held::current(&service, &target).await {
-            // Nothing is left of it, so it is made again.
+            // The token's default session, lost whole: it has no start of its own to lose.
             Err(error) if error.code == Code::SessionLost && target.seen == 0 => {
                 delete(&service, &target).await?;
                 Held::new(&service, &target).await?

@@ -10,8 +10,6 @@ mod protocol;
 mod quarantine;
 mod worker;
 
-use std::sync::Arc;
-
 use mockyard_engine::{
     corpus::Library,
     session::Session,
@@ -35,9 +33,8 @@ use crate::{
 /// The argument that makes the binary a worker.
 pub const WORKER_ARGUMENT: &str = "__worker";
 
-#[derive(Default)]
 pub(crate) struct Workers {
-    pool: Arc<Pool>,
+    pool: Pool,
 }
 
 pub(crate) struct HandlerCall<'a> {
@@ -53,6 +50,10 @@ pub(crate) struct HandlerCall<'a> {
 }
 
 impl Workers {
+    pub fn new(most: Option<usize>) -> Self {
+        Self { pool: Pool::new(most) }
+    }
+
     pub fn count(&self) -> usize {
         self.pool.count()
     }

@@ -26,6 +26,8 @@ pub struct Pool {
     /// A worker became free, or went.
     changed: Arc<Notify>,
     cores: usize,
+    per_workspace: usize,
+    most: usize,
 }
 
 /// A workspace's jobs that wait for a worker. Only the first one looks for it.
@@ -48,14 +50,14 @@ pub struct Lease {
     reserved: Option<Arc<Notify>>,
 }
 
-impl Default for Pool {
-    fn default() -> Self {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        Self { links: Mutex::default(), lines: Mutex::default(), changed: Arc::default(), cores }
-    }
-}
-
 impl Pool {
+    pub fn new(most: Option<usize>) -> Self {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let per_workspace = (2 * cores).max(6);
+        let most = most.unwrap_or(8 * per_workspace);
+        Self { links: Mutex::default(), lines: Mutex::default(), changed: Arc::default(), cores, per_workspace, most }
+    }
+
     pub fn count(&self) -> usize {
         self.links.lock().expect("no panic holds it").iter().filter(|link| link.is_alive()).count()
     }
@@ -122,18 +124,17 @@ impl Pool {
     }
 
     fn start(&self, links: &mut Vec<Arc<Link>>, workspace_id: &str) -> Result<Option<Arc<Link>>> {
-        let per_workspace = (2 * self.cores).max(6);
-        // Most of the pool is kept for workspaces that have no worker, however many others flood it.
+        // Half of the pool is kept for workspaces that have no worker, however many others flood it.
         let most = match links.iter().filter(|link| link.workspace_id == workspace_id).count() {
-            0 => 8 * per_workspace,
-            own if own < per_workspace => 3 * per_workspace,
+            0 => self.most,
+            own if own < self.per_workspace => self.most / 2,
             _ => return Ok(None),
         };
         let is_idle = |link: &Arc<Link>| link.jobs() == 0 && Arc::strong_count(link) == 1;
         if links.iter().filter(|link| !is_idle(link)).count() >= most {
             return Ok(None);
         }
-        if links.len() >= 8 * per_workspace {
+        if links.len() >= self.most {
             links.iter().position(is_idle).map(|idle| links.remove(idle));
         }
         let link = Arc::new(Link::spawn(workspace_id, self.changed.clone()).map_err(Error::internal)?);
