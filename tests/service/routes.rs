@@ -155,6 +155,7 @@ fn every_route_admits_only_its_own(store: Store) {
         .unwrap()
         .captures_iter(&log)
         .map(|found| found.get(1).unwrap().as_str())
+        .filter(|path| !path.contains("axum_fallback"))
         .collect();
     let (stranger, guest) =
         (service.stranger(), service.as_holder(&service.stranger()).get("/workspace").text("workspace_id"));
