@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from plurai.backend import get_session, get_simulation_context, tool_trail, using
+    from plurai.driving.agents import once, run_agent
     from plurai.errors import ServiceError, ToolError
     from plurai.frameworks.langgraph import MockToolNode as MockToolNode
     from plurai.frameworks.langgraph import arun_graph as arun_graph
@@ -25,6 +26,8 @@ __all__ = [
     "get_session",
     "get_simulation_context",
     "mock_wrap",
+    "once",
+    "run_agent",
     "stub",
     "stub_attribute",
     "stub_env",
@@ -36,6 +39,7 @@ __all__ = [
 # Imported on first use, so that a harness process starts quickly.
 _EXPORTS = {
     "backend": ("get_session", "get_simulation_context", "tool_trail", "using"),
+    "driving.agents": ("once", "run_agent"),
     "errors": ("ServiceError", "ToolError"),
     "frameworks.langgraph": ("MockToolNode", "arun_graph", "run_graph"),
     "harness.stubs": ("stub", "stub_attribute", "stub_env"),

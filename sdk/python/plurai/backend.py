@@ -31,6 +31,8 @@ class Backend(ABC):
         self.context: Mapping[str, Any] = {}
         self.address: SessionAddress | None = None
         self.trail: list[dict[str, Any]] = []
+        #: What lasts as long as the attempt, such as a conversation.
+        self.kept: dict[object, Any] = {}
 
     @abstractmethod
     def call(self, tool: str, args: Args) -> Any: ...

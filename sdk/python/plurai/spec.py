@@ -36,6 +36,11 @@ class ToolSpec:
     def is_mock(self) -> bool:
         return self.mode == "mock"
 
+    def updates_from(self, result: object) -> dict[str, Any]:
+        """The state that a mock's result writes. A field that the result lacks is left out."""
+        fields = result if isinstance(result, dict) else {}
+        return {key: fields[field] for key, field in self.state_updates.items() if field in fields}
+
     def with_wishes(self, wished: "ToolSpec") -> "ToolSpec":
         """Adds what the harness asked for, which can never let more real code run."""
         return replace(

@@ -54,7 +54,7 @@ def load(runner: Runner, request: Message) -> ModuleType:
         for module in modules:
             tripwires.watch(module)
 
-    check(project.modules(), proof.unproven(mocks))
+    check(project.modules(), [] if proof.is_left_to_framework(harness.invoke_agent) else proof.unproven(mocks))
     # The harness may import the agent as late as its first turn.
     imports.after_each_import(lambda module: check([module], []) if project.owns(module) else None)
     return harness

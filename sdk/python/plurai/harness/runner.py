@@ -29,6 +29,7 @@ class Runner(Backend):
     def begin(self, context: Mapping[str, Any], address: SessionAddress) -> None:
         self.context, self.address = context, address
         self._noticed = set()
+        self.kept = {}
 
     def notice(self, kind: str, subject: str) -> None:
         with self._noticing:

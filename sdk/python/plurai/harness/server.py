@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from plurai import _tracing, backend
+from plurai.driving import attempt
 from plurai.errors import ServiceError
 from plurai.harness import tracebacks
 from plurai.harness.channel import Channel, Message
@@ -50,6 +51,8 @@ class _Server:
     def begin(self, request: Message) -> Message:
         self._attempt = request
         self._conversation = Conversation(self._is_dialog)
+        for step in attempt.pending_steps():
+            self._or_fail("ending the last attempt", partial(self._call, step))
         session = request["session"]
         self._runner.begin(request.get("context") or {}, backend.SessionAddress(session["url"], session["token"]))
         if request.get("state") is not None:
@@ -79,7 +82,11 @@ class _Server:
 
     def _call(self, function: Callable[..., Any], *args: Any) -> Any:
         returned = function(*args)
-        return self._loop.run_until_complete(returned) if inspect.isawaitable(returned) else returned
+        if not inspect.isawaitable(returned):
+            return returned
+        from plurai.driving.blocking import drive  # It imports asyncio, which a synchronous harness need not wait for.
+
+        return drive(self._loop, returned)
 
     def _or_fail(self, what: str, step: Callable[[], Any]) -> Any:
         try:

@@ -18,6 +18,12 @@ def unknown_tools(modules: Sequence[ModuleType]) -> list[str]:
     return sorted({name for name, tool in names if name and frameworks.needs_mode(tool)})
 
 
+def is_left_to_framework(invoke_agent: object) -> bool:
+    """Whether a framework dispatches the tools. Those of a library or an MCP server have no source to show."""
+    used = set().union(*(code.names_in(layer.__code__) for layer in functions_in(invoke_agent)))
+    return "run_agent" in used or (not used.isdisjoint({"run_function", "run_console"}) and bool(frameworks.adapters()))
+
+
 def unproven(mocks: Collection[str]) -> list[str]:
     """The mock tools of which there is no sign that they are intercepted."""
     built = {frameworks.tool_name(tool) for adapter in frameworks.adapters() for tool in adapter.live_tools()}

@@ -78,8 +78,7 @@ class ToolCall(Dispatch):
         if self.spec.state_updates and self._call_id is not None and "langgraph" in sys.modules:
             from langgraph.types import Command
 
-            fields = result if isinstance(result, dict) else {}
-            update = {key: fields[field] for key, field in self.spec.state_updates.items() if field in fields}
+            update = self.spec.updates_from(result)
             message = _format_output(content, artifact, self._call_id, self._tool.name, "success")
             content, artifact = Command(update={**update, self._messages_key: [message]}), None
         return (content, artifact) if self._has_artifact else content

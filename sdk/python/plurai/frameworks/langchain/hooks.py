@@ -7,14 +7,12 @@ from weakref import WeakSet, WeakValueDictionary
 
 from langchain_core.tools.base import BaseTool
 
-from plurai import backend, imports, project
+from plurai import imports
+from plurai.frameworks.hooking import intercept_body, is_routed
 from plurai.frameworks.langchain.calls import ToolCall
 from plurai.frameworks.langchain.source import is_routing
 from plurai.frameworks.langchain.tools import bodies
-from plurai.mocking import functions, ledger
-from plurai.mocking.dispatch import running
-from plurai.mocking.layers import functions_in
-from plurai.problem import unknown_tool
+from plurai.mocking import ledger
 
 _tools: WeakValueDictionary[int, BaseTool] = WeakValueDictionary()
 _tool_nodes: WeakSet[Any] = WeakSet()
@@ -47,9 +45,7 @@ def intercept(tool: Any) -> None:
     for body in bodies(tool) if isinstance(tool, BaseTool) else ():
         is_own_method = isinstance(body, MethodType) and body.__self__ is tool
         target = body.__func__ if isinstance(body, MethodType) and is_own_method else body
-        # A library's function, such as `retriever.invoke`, has other uses than this tool.
-        if any(map(project.owns, functions_in(target))):
-            functions.intercept(target, tool.name)
+        intercept_body(target, tool.name)
 
 
 def live_tools() -> list[BaseTool]:
@@ -61,14 +57,9 @@ def dispatchable_tools() -> list[BaseTool]:
 
 
 def _routed(tool: BaseTool, tool_input: object, call_id: str | None) -> BaseTool:
-    if not ledger.is_controlled(tool.name):
-        # What a real tool uses inside is its own business.
-        if backend.runner and not running.get() and not is_routing(tool):
-            backend.stop(unknown_tool(tool.name))
+    if not is_routed(tool.name, lambda: is_routing(tool)):
         return tool
-    call = ToolCall(tool, tool_input, call_id, _messages_key(tool.name))
-    is_inner_layer = tool.name in running.get() and not call.spec.is_mock
-    return tool if is_inner_layer else call.stand_in()
+    return ToolCall(tool, tool_input, call_id, _messages_key(tool.name)).stand_in()
 
 
 def _messages_key(name: str) -> str:

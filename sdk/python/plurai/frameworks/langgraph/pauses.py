@@ -1,24 +1,12 @@
 """Where a graph has stopped, and how a user's answer moves it on."""
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
 from langchain_core.messages import AIMessage, ToolCall, ToolMessage
 from langgraph.types import StateSnapshot
 
-from plurai.values import to_json, to_text
-
-_APPROVALS = {"approve", "approved", "accept", "confirm", "confirmed", "yes", "y", "ok", "okay", "proceed", "ahead"}
-_FILLERS = {"please", "thanks", "thank", "you", "i", "go", "do", "it", "sure"}
-
-
-def is_approval(choice: object) -> bool:
-    """Only an answer with nothing else in it: "yes, but only half" approves nothing."""
-    if not isinstance(choice, str):
-        return choice is True
-    words = set(re.findall(r"[^\s,.!]+", choice.lower()))
-    return words <= _APPROVALS | _FILLERS and not words.isdisjoint(_APPROVALS)
+from plurai.frameworks import approvals
 
 
 def messages_in(state: object) -> list[Any]:
@@ -51,11 +39,11 @@ class Breakpoint:
         return []
 
     def question(self) -> dict[str, Any]:
-        calls = [{"name": call["name"], "args": call["args"]} for call in self.pending_calls]
-        return {"choices": ["approve", "reject"], "tool_calls": calls} if calls else {"before": list(self.state.next)}
+        calls = [(call["name"], call["args"]) for call in self.pending_calls]
+        return approvals.question(calls) if calls else {"before": list(self.state.next)}
 
     def refusals(self, choice: object) -> list[ToolMessage]:
-        text = f"The user did not approve this call, so it was not run. They answered: {to_text(to_json(choice))}"
+        text = approvals.refusal(choice)
         return [
             ToolMessage(text, name=call["name"], tool_call_id=call["id"], status="error") for call in self.pending_calls
         ]

@@ -7,7 +7,8 @@ from langchain_core.messages import HumanMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command, StateSnapshot
 
-from plurai.frameworks.langgraph.pauses import Breakpoint, is_approval, messages_in
+from plurai.frameworks.approvals import is_approval
+from plurai.frameworks.langgraph.pauses import Breakpoint, messages_in
 from plurai.values import to_text
 
 Json = Mapping[str, Any]

@@ -1,0 +1,1 @@
+"""Giving an agent its turns: what `invoke_agent` calls."""
