@@ -6,12 +6,15 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from plurai.backend import get_session, get_simulation_context, tool_trail, using
     from plurai.driving.agents import once, run_agent
+    from plurai.driving.console import run_console
+    from plurai.driving.functions import run_function
     from plurai.errors import ServiceError, ToolError
     from plurai.frameworks.langgraph import MockToolNode as MockToolNode
     from plurai.frameworks.langgraph import arun_graph as arun_graph
     from plurai.frameworks.langgraph import run_graph as run_graph
     from plurai.harness.stubs import stub, stub_attribute, stub_env
     from plurai.mocking.patch import apply_mocks, mock_wrap, tool
+    from plurai.mocking.paths import fresh, route
     from plurai.problem import HarnessError
     from plurai.session import Environment, Session
 
@@ -23,11 +26,15 @@ __all__ = [
     "Session",
     "ToolError",
     "apply_mocks",
+    "fresh",
     "get_session",
     "get_simulation_context",
     "mock_wrap",
     "once",
+    "route",
     "run_agent",
+    "run_console",
+    "run_function",
     "stub",
     "stub_attribute",
     "stub_env",
@@ -40,10 +47,13 @@ __all__ = [
 _EXPORTS = {
     "backend": ("get_session", "get_simulation_context", "tool_trail", "using"),
     "driving.agents": ("once", "run_agent"),
+    "driving.console": ("run_console",),
+    "driving.functions": ("run_function",),
     "errors": ("ServiceError", "ToolError"),
     "frameworks.langgraph": ("MockToolNode", "arun_graph", "run_graph"),
     "harness.stubs": ("stub", "stub_attribute", "stub_env"),
     "mocking.patch": ("apply_mocks", "mock_wrap", "tool"),
+    "mocking.paths": ("fresh", "route"),
     "problem": ("HarnessError",),
     "session": ("Environment", "Session"),
 }

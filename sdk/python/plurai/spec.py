@@ -1,10 +1,16 @@
 """What the SDK needs to know of a configured tool."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 MODES = ("mock", "real", "observe")
+
+
+def config_name(name: str) -> str:
+    """A framework's tool may have a name, such as "Order Lookup", that the config spells with `_`."""
+    return re.sub(r"[^A-Za-z0-9_.:-]+", "_", name)
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,12 @@
 
 import copy
 import inspect
+from collections import deque
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any, TypeVar, cast
 
 from plurai import backend
+from plurai.problem import HarnessError
 
 Kept = TypeVar("Kept")
 
@@ -26,15 +28,27 @@ def at_end(close: Callable[[], object]) -> None:
     _closers.append(close)
 
 
+def before_each(reset: Callable[[], object]) -> None:
+    _resets.append(reset)
+
+
+def restore_attribute(owner: object, name: str) -> None:
+    """`restore_each_time` for a variable, which the agent may also assign to."""
+    value = getattr(owner, name)
+    if isinstance(value, list | dict | set | deque):
+        restore_each_time(value)
+    before_each(lambda: setattr(owner, name, value))
+
+
 def restore_each_time(holder: Any) -> None:
     """Gives a list, dict or set the contents that it has now, before each attempt."""
-    start = _copied(holder)
+    start = copied(holder)
 
     def restore() -> None:
         holder.clear()
-        (holder.update if hasattr(holder, "update") else holder.extend)(_copied(start))
+        (holder.update if hasattr(holder, "update") else holder.extend)(copied(start))
 
-    _resets.append(restore)
+    before_each(restore)
 
 
 def pending_steps() -> list[Callable[[], object]]:
@@ -51,12 +65,21 @@ def fill(function: Callable[..., Any], values: Mapping[str, Any]) -> dict[str, A
     return {name: values[name] for name in names if name in values}
 
 
-def _copied(value: Any) -> Any:
+def build(kind: Callable[..., Kept], context: Mapping[str, Any]) -> Kept:
+    """The agent's class for what it knows of the user, from the scenario's context."""
+    try:
+        return kind(**fill(kind, context))
+    except (TypeError, ValueError) as error:
+        message = f"the scenario's context does not make a {kind.__name__}: {error}"
+        raise HarnessError("attempt_failed", message, "Give its fields under the scenario's `context`.") from None
+
+
+def copied(value: Any) -> Any:
     """The containers are new. Anything else in them, which may be a client, is shared."""
-    if not isinstance(value, dict | list | set):
-        return copy.copy(value) if type(value).__name__ == "deque" else value
+    if not isinstance(value, list | dict | set | deque):
+        return value
     duplicate = copy.copy(value)
     if not isinstance(duplicate, set):
         for key, item in list(duplicate.items() if isinstance(duplicate, dict) else enumerate(duplicate)):
-            duplicate[key] = _copied(item)
+            duplicate[key] = copied(item)
     return duplicate

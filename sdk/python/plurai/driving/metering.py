@@ -16,12 +16,15 @@ Entry = dict[str, Any]
 _meters: list[list[Entry]] = []
 #: By HTTP response, as a stream gives its counts in several events.
 _entries: WeakKeyDictionary[Any, Entry] = WeakKeyDictionary()
+#: Of the replies that were counted in this turn.
+_ids: set[object] = set()
 
 
 @contextmanager
 def metered() -> Iterator[list[Entry]]:
     """The list gains an entry for each model call that is made inside, in any thread."""
-    _hook_clients()
+    hook_on_import()
+    _ids.clear()
     _meters.append([])
     try:
         yield _meters[-1]
@@ -38,9 +41,10 @@ def record(counts: object, model: object) -> Entry:
 
 
 @cache
-def _hook_clients() -> None:
+def hook_on_import() -> None:
     for client in ("openai", "anthropic"):
         imports.when_imported(f"{client}._base_client", _hook_client)
+    imports.when_imported("litellm", _hook_litellm)
 
 
 def _hook_client(module: ModuleType) -> None:
@@ -55,10 +59,29 @@ def _hook_client(module: ModuleType) -> None:
         return process(client, **given)
 
 
+def _hook_litellm(module: ModuleType) -> None:
+    """It reaches most providers without their own clients."""
+
+    def counted(reply: object) -> object:
+        if field(reply, "choices") and field(reply, "usage") and field(reply, "id") not in _ids:
+            _ids.add(field(reply, "id"))
+            record(field(reply, "usage"), field(reply, "model"))
+        return reply
+
+    @around(module, "completion")
+    def complete(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> object:
+        return counted(original(*args, **kwargs))
+
+    @around(module, "acompletion")
+    async def acomplete(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> object:
+        return counted(await original(*args, **kwargs))
+
+
 def _read_usage(data: Entry, response: object) -> None:
     body = next((data[key] for key in ("response", "message") if isinstance(data.get(key), dict)), data)
     if not isinstance(counts := body.get("usage"), dict):
         return
+    _ids.add(body.get("id"))
     if entry := _entries.get(response):
         later = usage_entry(counts, entry["model"])
         entry.update({key: value for key, value in later.items() if value})

@@ -10,6 +10,7 @@ from typing import Any
 
 from plurai import imports, project
 from plurai.mocking import ledger
+from plurai.spec import config_name
 
 #: The adapter that hooks into a framework's dispatch, by the framework's module that it waits for.
 _ADAPTERS = {
@@ -109,7 +110,7 @@ def adapter_for(value: object) -> Adapter | None:
 
 
 def tool_name(value: object) -> str | None:
-    return next(filter(None, (adapter.tool_name(value) for adapter in adapters())), None)
+    return next(map(config_name, filter(None, (adapter.tool_name(value) for adapter in adapters()))), None)
 
 
 def needs_mode(tool: object) -> bool:
@@ -119,7 +120,7 @@ def needs_mode(tool: object) -> bool:
 
 
 def name_defined_by(node: ast.AST) -> str | None:
-    return next(filter(None, (adapter.name_defined_by(node) for adapter in adapters())), None)
+    return next(map(config_name, filter(None, (adapter.name_defined_by(node) for adapter in adapters()))), None)
 
 
 def is_injected(hint: object) -> bool:

@@ -12,6 +12,7 @@ from plurai.mocking.dispatch import Dispatch, running
 from plurai.mocking.layers import functions_in
 from plurai.mocking.results import as_annotated
 from plurai.problem import unknown_tool
+from plurai.spec import config_name
 
 Hook = TypeVar("Hook", bound=Callable[..., Any])
 
@@ -38,6 +39,7 @@ def is_routed(name: str, steers: Callable[[], bool] = lambda: False) -> bool:
 
     `steers` says whether it is one of the framework's own, such as a handoff, which needs no mode.
     """
+    name = config_name(name)
     if not ledger.is_controlled(name):
         # What a real tool uses inside is its own business.
         if backend.runner and not running.get() and not steers():
@@ -49,7 +51,7 @@ def is_routed(name: str, steers: Callable[[], bool] = lambda: False) -> bool:
 def intercept_body(body: Callable[..., Any], name: str) -> None:
     """Routes direct calls of a tool's function too. A library's, such as `retriever.invoke`, has other uses."""
     if any(map(project.owns, functions_in(body))):
-        functions.intercept(body, name)
+        functions.intercept(body, config_name(name))
 
 
 class NamedCall(Dispatch):

@@ -8,6 +8,8 @@ from pathlib import Path
 from types import ModuleType
 
 from plurai import frameworks, imports, project
+from plurai.driving import metering
+from plurai.frameworks import memories
 from plurai.harness import egress, environment, stubs, tracebacks
 from plurai.harness.channel import Message
 from plurai.harness.fixes import Blocked, for_failed_import, for_missed_tools
@@ -25,7 +27,8 @@ def load(runner: Runner, request: Message) -> ModuleType:
 
     blocked = _guard(runner, request.get("allow_hosts") or [])
     _apply_stubs(request.get("stubs") or {})
-    frameworks.hook_on_import()
+    for hooks in (frameworks, memories, metering):
+        hooks.hook_on_import()
     mocks = [name for name, spec in runner.tools.items() if spec.is_mock]
     try:
         with early_calls.refused(mocks):

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 from plurai import backend
 from plurai.problem import HarnessError, unknown_tool
-from plurai.spec import ToolSpec
+from plurai.spec import ToolSpec, config_name
 
 
 class Interception(NamedTuple):
@@ -26,6 +26,7 @@ wishes: dict[str, ToolSpec | None] = {}
 
 def wish(name: str, wished: ToolSpec | None) -> None:
     """Puts a tool under the SDK's control. Under a runner, the config must agree."""
+    name = config_name(name)
     if backend.runner:
         configured = backend.runner.tools.get(name) or backend.stop(unknown_tool(name))
         if wished and wished.is_mock and not configured.is_mock:
@@ -35,10 +36,12 @@ def wish(name: str, wished: ToolSpec | None) -> None:
 
 
 def is_controlled(name: str) -> bool:
+    name = config_name(name)
     return name in wishes or (backend.runner is not None and name in backend.runner.tools)
 
 
 def spec_of(name: str, active: backend.Backend) -> ToolSpec:
+    name = config_name(name)
     configured = active.tools.get(name) or active.stop(unknown_tool(name))
     wished = wishes.get(name)
     return configured.with_wishes(wished) if wished else configured

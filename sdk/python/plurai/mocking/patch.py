@@ -78,6 +78,11 @@ def intercept_overrides(modules: Iterable[ModuleType]) -> None:
                 functions.intercept(vars(cls)[name], name)
 
 
+def route_member(holder: object, key: object, value: object, name: str) -> bool:
+    routed = _route(value, name)
+    return routed is not None and (routed is value or _rebind(holder, key, value, routed))
+
+
 def _is_whole_config(mock_config: MockConfig) -> bool:
     tools = mock_config.get("tools")
     return isinstance(tools, Mapping) and bool(tools) and tools.keys().isdisjoint({"mode", "descriptor", "behavior"})
@@ -98,8 +103,7 @@ def _patch(holder: object, names: Collection[str]) -> list[str]:
         wanted = set(names) - found
         for key, value in candidates:
             name = _name_among(wanted, key, value)
-            routed = None if name is None else _route(value, name)
-            if name is not None and routed is not None and (routed is value or _rebind(holder, key, value, routed)):
+            if name is not None and route_member(holder, key, value, name):
                 found.add(name)
     return [name for name in names if name in found]
 

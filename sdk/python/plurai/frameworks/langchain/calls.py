@@ -24,6 +24,8 @@ class ToolCall(Dispatch):
         self._tool, self._input, self._call_id, self._messages_key = tool, tool_input, call_id, messages_key
         self._parameters = Parameters(next(iter(bodies(tool)), tool._run))
         self._has_artifact = tool.response_format == "content_and_artifact"
+        # Its error handler raises anything but a server's own error again.
+        self._is_from_mcp = getattr(tool.handle_tool_error, "__module__", "").startswith("langchain_mcp_adapters")
         self._args: tuple[Any, ...] = ()
         self._kwargs: dict[str, Any] = {}
 
@@ -43,7 +45,7 @@ class ToolCall(Dispatch):
 
         stand_in = copy.copy(tool)
         vars(stand_in).update(_run=run, _arun=arun)
-        if self.spec.is_mock and not tool.handle_tool_error:
+        if self.spec.is_mock and (not tool.handle_tool_error or self._is_from_mcp):
             vars(stand_in).update(handle_tool_error=True)
         return stand_in
 
@@ -85,7 +87,7 @@ class ToolCall(Dispatch):
 
     def present_error(self, error: ToolError) -> Any:
         # A tool that handles its own errors words them too.
-        is_worded_by_tool = callable(self._tool.handle_tool_error)
+        is_worded_by_tool = callable(self._tool.handle_tool_error) and not self._is_from_mcp
         raise ToolException(error.message if is_worded_by_tool else error_text(error))
 
     def observable(self, returned: Any) -> Any:

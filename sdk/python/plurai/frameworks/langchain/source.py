@@ -14,6 +14,13 @@ from plurai.mocking import code
 from plurai.mocking.layers import functions_in
 
 _BUILDERS = {"tool", "Tool", "StructuredTool", "from_function", "as_tool", "create_retriever_tool"}
+#: Their tools answer a misspelt name or a reply that does not parse, keep a to-do list, or hand over.
+_STEERING_MODULES = {
+    *(f"{package}.agents.{module}" for package in ("langchain", "langchain_classic") for module in ("tools", "agent")),
+    "langchain.agents.middleware.todo",
+    "langgraph_supervisor.handoff",
+    "langgraph_swarm.handoff",
+}
 _HARMLESS_CALLS = {"Command", "Send", "ToolMessage", "AIMessage", "HumanMessage", "dict", "list", "len", "str", "print"}
 
 
@@ -33,10 +40,11 @@ def name_defined_by(node: ast.AST) -> str | None:
 
 
 def is_routing(tool: Any) -> bool:
-    """A bare schema, or a handoff that does nothing but return `Command(goto=...)`."""
+    """A bare schema, one of the framework's own, or a handoff that does nothing but return `Command(goto=...)`."""
     if not isinstance(tool, BaseTool):
         return False
-    return all(map(_only_routes, bodies(tool)))
+    modules = {type(tool).__module__, *(str(body.__module__) for body in bodies(tool) if hasattr(body, "__module__"))}
+    return not modules.isdisjoint(_STEERING_MODULES) or all(map(_only_routes, bodies(tool)))
 
 
 def _only_routes(body: object) -> bool:

@@ -30,6 +30,13 @@ def bodies(tool: BaseTool) -> list[Callable[..., Any]]:
     return [function for function in functions if callable(function)] or methods
 
 
+def needs_loop(runnable: Any) -> bool:
+    """Whether a tool, a node or a step can only be awaited."""
+    if any(map(needs_loop, getattr(runnable, "steps", ()))):
+        return True
+    return getattr(runnable, "func", None) is None and any(getattr(runnable, f, None) for f in ("afunc", "coroutine"))
+
+
 def is_injected(hint: object) -> bool:
     """By name, as a hint may be a text that does not resolve, and LangGraph may not be installed."""
     if isinstance(hint, str):

@@ -15,6 +15,21 @@ def messages_in(state: object) -> list[Any]:
     return list(state.get("messages", ()) if isinstance(state, dict) else getattr(state, "messages", ()))
 
 
+def reviewed_calls(value: object) -> list[tuple[str, object]]:
+    """The calls that an interrupt of LangChain's `HumanInTheLoopMiddleware` asks about."""
+    requests = value["action_requests"] if isinstance(value, dict) and "review_configs" in value else ()
+    return [(request["name"], request["args"]) for request in requests]
+
+
+def answer_to(value: object, choice: object) -> object:
+    """What resumes an interrupt. That middleware takes nothing but a decision for each call."""
+    calls = reviewed_calls(value)
+    if not calls or isinstance(choice, dict):
+        return choice
+    refusal = {"type": "reject", "message": approvals.refusal(choice)}
+    return {"decisions": [{"type": "approve"} if approvals.is_approval(choice) else refusal for _ in calls]}
+
+
 @dataclass(frozen=True)
 class Breakpoint:
     """A stop at `interrupt_before` or `interrupt_after`. It asks nothing, and any resume value runs the next node."""

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from langchain_core.messages import HumanMessage
+from langgraph.channels import LastValue
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command, StateSnapshot
 
-from plurai.frameworks.approvals import is_approval
-from plurai.frameworks.langgraph.pauses import Breakpoint, messages_in
-from plurai.values import to_text
-
-Json = Mapping[str, Any]
+from plurai.driving import returns
+from plurai.driving.turn import Json, Turn
+from plurai.frameworks.approvals import is_approval, question
+from plurai.frameworks.langgraph.pauses import Breakpoint, answer_to, messages_in, reviewed_calls
 
 
 class _Plan(NamedTuple):
@@ -20,29 +20,46 @@ class _Plan(NamedTuple):
     update: dict[str, Any] | None = None
 
 
-def run_graph(graph: Any, payload: Json, config: Json, *, state: Json | None = None, **options: Any) -> dict[str, Any]:
+def run_graph(
+    graph: Any,
+    payload: Json,
+    config: Json,
+    *,
+    state: Json | None = None,
+    message: str | None = None,
+    reply: str | None = None,
+    **options: Any,
+) -> dict[str, Any]:
     """Gives the graph this turn's message, or the answer that it waits for, and returns a reply for the runner.
 
-    `state` is more input to send with a message. `options` go to `graph.invoke`.
+    `state` is more input to send with a message. `message` and `reply` name the keys that take the
+    user's words and hold the answer, in a state with no `messages`. `options` go to `graph.invoke`.
     """
     _ensure_memory(graph)
-    plan = _plan(graph, graph.get_state(config, subgraphs=True), payload, state)
+    plan = _plan(graph, graph.get_state(config, subgraphs=True), Turn(payload, config), state, message)
     if plan.update:
         graph.update_state(**plan.update)
     output = graph.invoke(plan.input, config, **options)
-    return _reply(graph, graph.get_state(config, subgraphs=True), payload, output)
+    return _reply(graph, graph.get_state(config, subgraphs=True), payload, output, reply)
 
 
 async def arun_graph(
-    graph: Any, payload: Json, config: Json, *, state: Json | None = None, **options: Any
+    graph: Any,
+    payload: Json,
+    config: Json,
+    *,
+    state: Json | None = None,
+    message: str | None = None,
+    reply: str | None = None,
+    **options: Any,
 ) -> dict[str, Any]:
     """`run_graph`, for a graph with async nodes or tools."""
     _ensure_memory(graph)
-    plan = _plan(graph, await graph.aget_state(config, subgraphs=True), payload, state)
+    plan = _plan(graph, await graph.aget_state(config, subgraphs=True), Turn(payload, config), state, message)
     if plan.update:
         await graph.aupdate_state(**plan.update)
     output = await graph.ainvoke(plan.input, config, **options)
-    return _reply(graph, await graph.aget_state(config, subgraphs=True), payload, output)
+    return _reply(graph, await graph.aget_state(config, subgraphs=True), payload, output, reply)
 
 
 def _ensure_memory(graph: Any) -> None:
@@ -51,37 +68,40 @@ def _ensure_memory(graph: Any) -> None:
         graph.checkpointer = InMemorySaver()
 
 
-def _plan(graph: Any, before: StateSnapshot, payload: Json, state: Json | None) -> _Plan:
-    choice = payload.get("interrupt_choice", payload.get("message"))
+def _plan(graph: Any, before: StateSnapshot, turn: Turn, state: Json | None, message: str | None) -> _Plan:
     if before.interrupts:
         # By id, as others may be pending too.
-        return _Plan(Command(resume={before.interrupts[0].id: choice}))
+        return _Plan(Command(resume={before.interrupts[0].id: answer_to(before.interrupts[0].value, turn.choice)}))
     if before.next:
-        return _resume(Breakpoint.innermost(graph, before), payload, choice)
-    if "input" in payload:
-        return _Plan({**state, **payload["input"]} if state else payload["input"])
-    return _Plan({**(state or {}), "messages": _said(payload)})
+        return _resume(Breakpoint.innermost(graph, before), turn)
+    given = turn.payload.get("input")
+    if isinstance(given, Mapping):
+        return _Plan({**(state or {}), **given})
+    if message:
+        return _Plan({**(state or {}), message: turn.text or ""})
+    channel = graph.channels.get("messages")
+    if turn.is_pipeline and channel is None:
+        return _Plan(given)
+    # Without a reducer, a new list replaces the old.
+    earlier = messages_in(before.values) if isinstance(channel, LastValue) else []
+    return _Plan({**(state or {}), "messages": [*earlier, *_said(turn)]})
 
 
-def _resume(stop: Breakpoint, payload: Json, choice: object) -> _Plan:
+def _resume(stop: Breakpoint, turn: Turn) -> _Plan:
     update: dict[str, Any] = {"config": stop.state.config}
     if not stop.pending_calls:
-        said = _said(payload)
+        said = _said(turn)
         return _Plan(None, {**update, "values": {"messages": said}} if said else None)
-    if is_approval(choice):
+    if is_approval(turn.choice):
         return _Plan(None)
-    return _Plan(None, {**update, "values": {"messages": stop.refusals(choice)}, "as_node": stop.tool_node()})
+    return _Plan(None, {**update, "values": {"messages": stop.refusals(turn.choice)}, "as_node": stop.tool_node()})
 
 
-def _said(payload: Json) -> list[HumanMessage]:
-    parts = payload.get("parts") or []
-    if any(part.get("type") != "text" for part in parts):
-        return [HumanMessage(parts)]
-    text = payload.get("message", payload.get("interrupt_choice"))
-    return [] if text is None else [HumanMessage(to_text(text))]
+def _said(turn: Turn) -> list[HumanMessage]:
+    return [] if turn.content is None else [HumanMessage(turn.content)]
 
 
-def _reply(graph: Any, after: StateSnapshot, payload: Json, output: Any) -> dict[str, Any]:
+def _reply(graph: Any, after: StateSnapshot, payload: Json, output: Any, key: str | None) -> dict[str, Any]:
     stop = Breakpoint.innermost(graph, after)
     # A paused subgraph has not yet handed its messages to its parent.
     reply: dict[str, Any] = {"messages": messages_in(stop.state.values) or messages_in(after.values)}
@@ -89,8 +109,13 @@ def _reply(graph: Any, after: StateSnapshot, payload: Json, output: Any) -> dict
         if type(output).__name__ == "GraphOutput":  # With `version="v2"`.
             output = output.value
         is_state = isinstance(output, dict)
-        reply["output"] = {key: output[key] for key in output if key != "__interrupt__"} if is_state else output
-    if after.interrupts:
+        reply["output"] = {name: output[name] for name in output if name != "__interrupt__"} if is_state else output
+    if key and not after.next:
+        answer = after.values.get(key)
+        reply = {"output": answer} if "input" in payload else returns.as_reply(answer, is_pipeline=False)
+    if after.interrupts and (calls := reviewed_calls(after.interrupts[0].value)):
+        reply["interrupt"] = question(calls)
+    elif after.interrupts:
         reply["__interrupt__"] = after.interrupts
     elif after.next:
         reply["interrupt"] = stop.question()
