@@ -11,6 +11,7 @@ from typing import Any
 import yaml
 
 from rig.model import Model
+from rig.venvs import SDK
 from rig.wire import Json
 
 #: A real tool writes this file in the working directory, and then raises.
@@ -36,7 +37,8 @@ class Project:
         self.sim = self.root / "plurai_sim"
         # None of this machine's settings or keys.
         own = {"PATH": f"{python.parent}:{os.defpath}", "HOME": str(home), "MOCKYARD_PYTHON": str(python)}
-        self.env = {**own, **_OFFLINE, **model.env}
+        # The SDK under test, and not the copy that the binary was built with.
+        self.env = {**own, "PYTHONPATH": str(SDK), **_OFFLINE, **model.env}
 
     def mockyard(self, *arguments: str) -> subprocess.CompletedProcess[str]:
         return subprocess.run(
