@@ -3,9 +3,9 @@
 import subprocess
 
 import pytest
-from rig.venvs import FRAMEWORKS, SDK, python_for
+from rig.venvs import SDK, python_for
 
-NAMES = sorted(path.parent.name for path in FRAMEWORKS.glob("*/requirements.txt"))
+NAMES = ["adk", "claude", "crewai", "langchain", "langgraph", "llamaindex", "openai_agents", "plain", "strands"]
 
 
 @pytest.mark.parametrize("framework", NAMES)

@@ -35,6 +35,7 @@ class Project:
     def __init__(self, source: Path, home: Path, python: Path, model: Model) -> None:
         self.root = Path(shutil.copytree(source, home / source.name, ignore=shutil.ignore_patterns("__pycache__")))
         self.sim = self.root / "plurai_sim"
+        self.model = model
         # None of this machine's settings or keys.
         own = {"PATH": f"{python.parent}:{os.defpath}", "HOME": str(home), "MOCKYARD_PYTHON": str(python)}
         # The SDK under test, and not the copy that the binary was built with.
@@ -96,13 +97,13 @@ class Run:
 
     def assert_passed(self) -> "Run":
         verdicts = {verdict for trials in self.verdicts.values() for verdict in trials}
-        assert (self.code, verdicts) == (0, {"pass"}), json.dumps(self.report, indent=1)
+        assert (self.code, verdicts) == (0, {"pass"}), self.report
         return self
 
     def attempt(self, scenario: str, trial: int = -1) -> Any:
         """Its `attempt`, `transcript` and `journal`. By default the last trial, which a leak would show in."""
-        ids = [attempt["attempt_id"] for attempt in self.report["attempts"] if attempt["scenario"] == scenario]
-        return json.loads(self.project.mockyard("report", "--json", "--attempt", ids[trial]).stdout)
+        number = range(len(self.verdicts[scenario]))[trial]
+        return json.loads(self.project.mockyard("report", "--json", "--attempt", f"{scenario}:{number}").stdout)
 
     def calls(self, scenario: str, trial: int = -1) -> list[tuple[str, Json]]:
         return [(entry["tool"], entry["args"]) for entry in self.attempt(scenario, trial)["journal"]]
