@@ -55,7 +55,7 @@ class _Program:
         self._thread: threading.Thread | None = None
         self._has_ended = False
         self._own = builtins.input, sys.stdout
-        builtins.input, sys.stdout = self._input, _Tee(sys.stdout, self._printed)  # type: ignore[assignment]
+        builtins.input, sys.stdout = self._input, _Tee(sys.stdout, self._printed)
         attempt.at_end(self._close)
 
     def exchange(self, line: str | None) -> str:

@@ -105,10 +105,10 @@ def _dispatch(entry: object) -> dict[str, Any]:
     if name is None:
         raise ValueError(f"an entry of tool_trail names no tool: {entry}")
     args = to_json(field(entry, "args", "arguments")) or {}
-    return {"tool": str(name), "args": _parsed(args), "result": to_json(field(entry, "result"))}
+    return {"tool": str(name), "args": parsed_arguments(args), "result": to_json(field(entry, "result"))}
 
 
-def _parsed(args: Any) -> Any:
+def parsed_arguments(args: Any) -> Any:
     """OpenAI's tool calls hold their arguments as JSON text."""
     try:
         return to_json(json.loads(args)) if isinstance(args, str) else args

@@ -32,10 +32,10 @@ def intercept(factory: FunctionType, path: list[str], name: str) -> bool:
     compiled = _codes_in(compile(tree, old.co_filename, "exec", dont_inherit=True))
     factory.__code__ = next(new for new in compiled if _is_source_of(definitions[0], new))
 
-    made = [made for made in _codes_in(old) if any(_is_source_of(node, made) for node in inner)]
-    for function in gc.get_referrers(*made):
-        if isinstance(function, FunctionType):
-            functions.intercept(function, name)
+    # Those that the import has already made.
+    for made in gc.get_referrers(factory.__globals__):
+        if isinstance(made, FunctionType) and any(_is_source_of(node, made.__code__) for node in inner):
+            functions.intercept(made, name)
     return True
 
 

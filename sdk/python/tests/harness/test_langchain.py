@@ -119,7 +119,7 @@ AGENT = """
 # No `apply_mocks`: LangChain's tools are intercepted by name.
 SET_UP = "import tools\nfrom agent import run\nfrom langgraph.prebuilt import ToolNode\nnode = ToolNode(tools.ALL)\n"
 USER = {"user_id": "u_1"}
-MOCKS = ["other name", "report", "injected", "plain", "subclass", "single", "from_schema", "per_turn"]
+MOCKS = ["other_name", "report", "injected", "plain", "subclass", "single", "from_schema", "per_turn"]
 CONFIG = {
     **{name: tool("user_id") for name in MOCKS},
     "get_user": tool("user_id", "note"),
@@ -169,7 +169,7 @@ def like_the_real_tools(name, args):
         return {"error": {"code": "not_found", "message": "no such user"}}
     results = {
         "get_user": {"id": "u_1", "name": "Zoë"},
-        "other name": {"id": "u_1"},
+        "other_name": {"id": "u_1"},
         "report": {"content": "one row", "artifact": {"rows": [1]}},
         "switch_plan": {"tier": "pro"},
     }

@@ -77,12 +77,11 @@ class ToolCall(Dispatch):
 
     def present(self, result: Any) -> Any:
         content, artifact = self._content_and_artifact(result)
-        if self.spec.state_updates and self._call_id is not None and "langgraph" in sys.modules:
-            from langgraph.types import Command
-
+        if self.spec.state_updates and self._call_id is not None and "langgraph.types" in sys.modules:
             update = self.spec.updates_from(result)
             message = _format_output(content, artifact, self._call_id, self._tool.name, "success")
-            content, artifact = Command(update={**update, self._messages_key: [message]}), None
+            command = sys.modules["langgraph.types"].Command
+            content, artifact = command(update={**update, self._messages_key: [message]}), None
         return (content, artifact) if self._has_artifact else content
 
     def present_error(self, error: ToolError) -> Any:

@@ -84,7 +84,8 @@ def _outputs(chain: Any, returned: Any, is_pipeline: bool) -> Any:
     """A chain returns its inputs too."""
     if not _is_chain(chain):
         return returned
-    outputs = {key: returned[key] for key in chain.output_keys if key in returned and key not in _EXECUTORS_OWN}
+    keys = set(chain.output_keys) - _EXECUTORS_OWN or {"output"}  # An executor of a runnable declares none.
+    outputs = {key: returned[key] for key in returned if key in keys}
     return outputs if len(outputs) > 1 or (is_pipeline and "output" not in outputs) else next(iter(outputs.values()))
 
 
