@@ -83,14 +83,19 @@ fn a_workspace_gets_half_of_the_places_and_another_is_still_served() {
 
 #[test]
 fn connections_past_the_limit_are_told_so_and_the_process_still_counts_as_alive() {
-    let (service, _) = start(&[("MOCKYARD_MAX_CONNECTIONS", "30"), METRICS]);
-    let idle: Vec<_> = (0..30).map(|_| connect(&service, "")).collect();
-    eventually(|| gauge(&service, "mockyard_connections_open") == 30);
+    let (service, mock) = start(&[("MOCKYARD_MAX_CONNECTIONS", "30"), METRICS]);
+    let busy: Vec<_> = (0..30).map(|_| unfinished(&service, &format!("{}/sessions", mock.url))).collect();
+    eventually(|| gauge(&service, "mockyard_requests_active") == 30);
     let ask =
         |path: &str| rest(connect(&service, &format!("GET {path} HTTP/1.1\r\nHost: x\r\nConnection: close\r\n\r\n")));
     assert!(ask("/readyz").contains("retry-after: 1"));
     assert!(ask("/healthz").starts_with("HTTP/1.1 200"));
-    drop(idle);
+    drop(busy);
+    eventually(|| gauge(&service, "mockyard_connections_open") == 0);
+
+    let _idle: Vec<_> = (0..30).map(|_| connect(&service, "GET /healthz HTTP/1.1\r\nHost: x\r\n\r\n")).collect();
+    let first = ask("/readyz");
+    assert!(first.starts_with("HTTP/1.1 503"), "{first}");
     eventually(|| ask("/readyz").starts_with("HTTP/1.1 200"));
 }
 

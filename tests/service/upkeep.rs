@@ -68,7 +68,7 @@ fn an_install_moves_between_stores_with_its_ids_and_sessions() {
 
 #[test]
 fn a_restore_that_is_refused_changes_nothing() {
-    let (mut service, files) = (Service::start(Store::PostgresAlone), TempDir::new().unwrap());
+    let (mut service, files) = (Service::start(Store::PostgresAndRedis), TempDir::new().unwrap());
     let mock = service.deploy(&a_shop());
     let (session, path) = (mock.session(), |name: &str| files.path().join(name).to_str().unwrap().to_owned());
     let command = |arguments: &[&str]| operate(&service.variables, &service.data_dir, arguments);

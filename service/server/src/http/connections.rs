@@ -7,7 +7,7 @@ use std::{
         Arc,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use axum::{Router, body::Body, serve::Listener};
@@ -73,9 +73,15 @@ impl Connections {
 
     /// Never ends. `when_full` answers those past the limit.
     pub async fn accept(&self, mut listener: TcpListener, routes: Router, when_full: Router) {
-        let refusing = Arc::new(Semaphore::new(REFUSING));
+        let (refusing, mut made_way) = (Arc::new(Semaphore::new(REFUSING)), None);
         loop {
-            let ((stream, _), closing) = (Listener::accept(&mut listener).await, self.closing.subscribe());
+            let (stream, _) = Listener::accept(&mut listener).await;
+            // Idle connections make way, so that those who hold many cannot keep everyone else out.
+            if self.places.available_permits() == 0 && made_way.is_none_or(|at: Instant| at.elapsed() > REFUSAL) {
+                made_way = Some(Instant::now());
+                self.closing.send_replace(());
+            }
+            let closing = self.closing.subscribe();
             if let Ok(place) = self.places.clone().try_acquire_owned() {
                 let served = serve(stream, routes.clone(), true, closing);
                 tokio::spawn(async move { (served.await, drop(place)) });

@@ -34,6 +34,10 @@ impl Key {
         Self(name.into())
     }
 
+    pub fn session_id(&self) -> &str {
+        self.0.rsplit('/').next().unwrap_or_default()
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

@@ -141,7 +141,7 @@ impl SessionLog for SqlLog {
                  WHERE s.name = $3 AND s.expires_at > $4 ORDER BY e.seq",
             );
             let read = read.bind(entries.start as i64).bind(entries.end as i64).bind(key.as_str()).bind(now_ms());
-            let rows: Vec<(String, Option<String>)> = read.fetch_all(&self.database.pool).await?;
+            let rows: Vec<(String, Option<String>)> = read.fetch_all(self.database.reader()).await?;
             let head = rows.first().map(|(head, _)| head.clone());
             Ok(head.map(|head| Page { head, entries: rows.into_iter().filter_map(|(_, entry)| entry).collect() }))
         })
@@ -162,14 +162,14 @@ impl SessionLog for SqlLog {
                 "SELECT name, head FROM sessions WHERE workspace_id = $1 AND expires_at > $2 AND substr(name, 1, length($3)) = $3
                 ORDER BY expires_at DESC",
             );
-            Ok(live.bind(workspace_id).bind(now_ms()).bind(prefix).fetch_all(&self.database.pool).await?)
+            Ok(live.bind(workspace_id).bind(now_ms()).bind(prefix).fetch_all(self.database.reader()).await?)
         })
     }
 
     fn sweep(&self) -> BoxFuture<'_, Result<()>> {
         Box::pin(async move {
             let expired = sqlx::query_scalar("SELECT name FROM sessions WHERE expires_at <= $1").bind(now_ms());
-            let expired: Vec<String> = expired.fetch_all(&self.database.pool).await?;
+            let expired: Vec<String> = expired.fetch_all(self.database.reader()).await?;
             // A few at a time, so that calls get their turns in between.
             for names in expired.chunks(16) {
                 let mut writing = self.database.write().await?;

@@ -62,7 +62,8 @@ impl Operator {
 
 pub async fn restore(settings: &Settings, mut input: impl Read, may_replace: bool) -> Result<Copied, Failure> {
     let database = open_database(settings).await?;
-    if !may_replace && !workspace_ids(&database).await?.is_empty() {
+    let replaced = workspace_ids(&database).await?;
+    if !may_replace && !replaced.is_empty() {
         return Err(Failure::usage("this store is not empty").hint("`--replace` deletes what is in it"));
     }
     let (log, backup) = (open_log(settings, &database).await?, Backup::start(&settings.data_dir)?);
@@ -78,6 +79,12 @@ pub async fn restore(settings: &Settings, mut input: impl Read, may_replace: boo
         Failure::usage(format!("this is not a whole backup of this release or an earlier one: {}", cause.root_cause()))
     })?;
     database.replace_with(&source, &tables).await?;
+    // Sessions in Redis may rest on revisions that have just gone.
+    for workspace_id in replaced.iter().chain(&workspaces).filter(|_| may_replace) {
+        for (name, _) in log.list(workspace_id, "").await? {
+            log.delete(&Key::listed(name), workspace_id).await?;
+        }
+    }
     let sessions = copy_sessions(&SqlLog::new(source), &*log, &workspaces).await;
     let sessions = sessions.context("all was restored but the live sessions")?;
     Ok(Copied { workspaces: workspaces.len(), sessions })

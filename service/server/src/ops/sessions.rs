@@ -69,7 +69,7 @@ pub(super) fn generated_id() -> String {
 }
 
 /// The stable URL makes no session with such an id: it can only be one that has gone.
-pub(super) fn is_generated(id: &str) -> bool {
+pub(crate) fn is_generated(id: &str) -> bool {
     id.strip_prefix("ses_").is_some_and(|rest| {
         rest.len() == GENERATED_LETTERS && rest.bytes().all(|letter| crate::ID_LETTERS.contains(&letter))
     })
@@ -148,8 +148,8 @@ pub(super) async fn create_from(
     let header = Header::new(loaded.id.clone(), request.scenario, corpus, ttl_seconds, start);
     let (key, mark) = (Key::new(workspace.id, env_id, id), Mark::of(&header, 0, header.keep_for()));
     store(service, actor, &key, &header, &Head::new(&header)).await?;
-    if let Some(marks) = service.sessions.marks.as_ref().filter(|_| !is_generated(id)) {
-        marks.store.name_session(&key, mark).await?;
+    if let Some(marks) = &service.sessions.marks {
+        marks.name(&key, mark).await?;
     }
     Ok((header, loaded.revision.clone()))
 }

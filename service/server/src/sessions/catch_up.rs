@@ -96,7 +96,7 @@ pub async fn catch_up(
         }
         live.head_text = page.head;
         if let Some(marks) = service.sessions.marks.as_ref().filter(|_| live.checked_at != upsets) {
-            live.vouched = live.vouched.max(marks.store.marked_version(key, live.header.instance).await?);
+            live.vouched = live.vouched.max(marks.version(key, &live.header).await?);
             live.checked_at = upsets;
             // The mark may be newer than the page.
             if live.head.version < live.vouched {

@@ -7,8 +7,10 @@ use itertools::Itertools;
 
 use super::Header;
 use crate::{
+    error::Result,
     log::Key,
     now_ms,
+    ops::sessions::is_generated,
     store::{Mark, Store},
 };
 
@@ -29,6 +31,20 @@ impl Mark {
 impl Marks {
     pub fn new(store: Store) -> Self {
         Self { store, unwritten: Mutex::default() }
+    }
+
+    /// Does nothing for a session that the stable URL would not make again.
+    pub async fn name(&self, key: &Key, mark: Mark) -> Result<()> {
+        if is_generated(key.session_id()) { Ok(()) } else { self.store.name_session(key, mark).await }
+    }
+
+    /// The latest version that is known to have been answered.
+    pub async fn version(&self, key: &Key, header: &Header) -> Result<u64> {
+        match self.store.marked_version(key, header.instance).await? {
+            Some(version) => Ok(version),
+            // Whoever opened it may have been cut off before naming it.
+            None => self.name(key, Mark::of(header, 0, Duration::from_secs(1))).await.map(|()| 0),
+        }
     }
 
     pub fn note(&self, key: &Key, mark: Mark) {

@@ -30,7 +30,7 @@ impl Workspace<'_> {
             )));
             let query =
                 batch.iter().fold(query.persistent(false).bind(self.id), |query, hash| query.bind(lookup(hash)));
-            let stored: Vec<(String, i64, Option<i64>)> = query.fetch_all(&self.database.pool).await?;
+            let stored: Vec<(String, i64, Option<i64>)> = query.fetch_all(self.database.reader()).await?;
             for (hash, size, unused_since) in stored {
                 if unused_since.is_some() {
                     self.note_unused(&hash, None).await?;
@@ -60,7 +60,7 @@ impl Workspace<'_> {
 
     async fn own_chunk(&self, hash: &str) -> Result<Option<Vec<u8>>> {
         let query = sqlx::query_scalar("SELECT content FROM chunks WHERE workspace_id = $1 AND hash = $2");
-        Ok(query.bind(self.id).bind(lookup(hash)).fetch_optional(&self.database.pool).await?)
+        Ok(query.bind(self.id).bind(lookup(hash)).fetch_optional(self.database.reader()).await?)
     }
 
     /// A version's files, from the workspace that owns it.

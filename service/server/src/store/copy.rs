@@ -9,8 +9,8 @@ use super::{Database, rows_of};
 
 const BATCH_ROWS: usize = 200;
 const BATCH_BYTES: usize = 4 << 20;
-/// The session log's, which is copied through its own interface or not at all.
-const NOT_COPIED: [&str; 2] = ["sessions", "session_entries"];
+/// Sessions are copied through the log's own interface, or not at all.
+const NOT_COPIED: [&str; 3] = ["sessions", "session_entries", "session_marks"];
 
 pub struct Table {
     name: String,
@@ -31,7 +31,7 @@ impl Database {
             "SELECT t.name, c.name, c.type FROM sqlite_master t, pragma_table_info(t.name) c
             WHERE t.type = 'table' AND t.name NOT IN ('_sqlx_migrations', 'sqlite_stat1') ORDER BY t.rowid, c.cid",
         )
-        .fetch_all(&self.pool)
+        .fetch_all(self.reader())
         .await?;
         let tables = columns.into_iter().chunk_by(|(table, ..)| table.clone());
         let quoted = |name: String| format!("\"{}\"", name.replace('"', "\"\""));
@@ -46,7 +46,7 @@ impl Database {
     pub async fn replace_with(&self, source: &Self, tables: &[Table]) -> anyhow::Result<()> {
         let (mut reading, mut writing) = (source.snapshot().await?, self.write().await?);
         for table in tables.iter().rev() {
-            sqlx::query(AssertSqlSafe(format!("DELETE FROM {}", table.name))).execute(writing.connection()).await?;
+            sqlx::query(AssertSqlSafe(format!("DELETE FROM {}", table.name))).execute(writing.unhurried()).await?;
         }
         for table in tables.iter().filter(|table| !NOT_COPIED.contains(&table.name.trim_matches('"'))) {
             let select = format!("SELECT {} FROM {}", table.column_names(), table.name);
@@ -59,11 +59,11 @@ impl Database {
                     cells.push(cell);
                 }
                 if bytes >= BATCH_BYTES || cells.len() == BATCH_ROWS * table.columns.len() {
-                    table.insert(writing.connection(), std::mem::take(&mut cells)).await?;
+                    table.insert(writing.unhurried(), std::mem::take(&mut cells)).await?;
                     bytes = 0;
                 }
             }
-            table.insert(writing.connection(), cells).await?;
+            table.insert(writing.unhurried(), cells).await?;
         }
         Ok(writing.commit().await?)
     }

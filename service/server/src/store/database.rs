@@ -8,9 +8,16 @@ use sqlx::{
 };
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
+use super::deadline::{Within, within};
+
+const READ_LIMIT: Duration = Duration::from_secs(10);
+/// Deleting an environment deletes all its runs.
+const WRITE_LIMIT: Duration = Duration::from_secs(60);
+const PING_LIMIT: Duration = Duration::from_secs(2);
+
 #[derive(Clone)]
 pub struct Database {
-    pub pool: AnyPool,
+    pool: AnyPool,
     /// SQLite has one writer, and its own waiting is unfair: a busy writer starves the rest.
     write_turn: Option<Arc<Mutex<()>>>,
 }
@@ -34,11 +41,15 @@ impl Database {
 
     pub async fn postgres(url: &str) -> anyhow::Result<Self> {
         anyhow::ensure!(url.starts_with("postgres"), "the URL must start with postgres://");
-        // Only a connection that has sat idle is worth a round trip to test.
+        // Only a connection that has sat idle is worth a round trip to test. An error drops it without a goodbye.
         let options =
             AnyPoolOptions::new().max_connections(10).test_before_acquire(false).before_acquire(|connection, about| {
-                Box::pin(async move { Ok(about.idle_for < Duration::from_secs(1) || connection.ping().await.is_ok()) })
+                Box::pin(async move {
+                    if about.idle_for < Duration::from_secs(1) { Ok(true) } else { answers(connection).await }
+                })
             });
+        // The pool's own test of a returned connection would wait for ever.
+        let options = options.after_release(|connection, _| Box::pin(answers(connection)));
         Self::open(options, url, None).await
     }
 
@@ -47,6 +58,10 @@ impl Database {
         let pool = options.acquire_timeout(Duration::from_secs(5)).connect(url).await?;
         sqlx::migrate!("../../migrations").run(&pool).await?;
         Ok(Self { pool, write_turn })
+    }
+
+    pub fn reader(&self) -> Within<&AnyPool> {
+        Within(READ_LIMIT, &self.pool)
     }
 
     pub fn is_sqlite(&self) -> bool {
@@ -77,16 +92,26 @@ impl Database {
             Some(turn) => (Some(turn.clone().lock_owned().await), "BEGIN IMMEDIATE"),
             None => (None, "BEGIN"),
         };
-        Ok(Writing { transaction: self.pool.begin_with(begin).await?, _turn: turn })
+        let limit = if self.is_sqlite() { WRITE_LIMIT } else { READ_LIMIT };
+        Ok(Writing { transaction: within(limit, self.pool.begin_with(begin)).await?, _turn: turn })
     }
 }
 
+async fn answers(connection: &mut AnyConnection) -> sqlx::Result<bool> {
+    within(PING_LIMIT, connection.ping()).await.map(|()| true)
+}
+
 impl Writing {
-    pub fn connection(&mut self) -> &mut AnyConnection {
+    pub fn connection(&mut self) -> Within<&mut AnyConnection> {
+        Within(WRITE_LIMIT, self.unhurried())
+    }
+
+    /// For the operator's own work, which takes as long as it takes.
+    pub fn unhurried(&mut self) -> &mut AnyConnection {
         &mut self.transaction
     }
 
     pub async fn commit(self) -> sqlx::Result<()> {
-        self.transaction.commit().await
+        within(WRITE_LIMIT, self.transaction.commit()).await
     }
 }

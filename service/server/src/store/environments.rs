@@ -77,7 +77,7 @@ impl Workspace<'_> {
             .bind(self.only)
             .bind(lookup(id));
         let mut row = environment(
-            query.fetch_optional(&self.database.pool).await?.ok_or_else(|| Error::not_found("environment", id))?,
+            query.fetch_optional(self.database.reader()).await?.ok_or_else(|| Error::not_found("environment", id))?,
         )?;
         if let Some(deployed) = row.deployment.as_mut().filter(|_| row.owner.workspace_id != self.id) {
             deployed.sets.retain(|kind, _| kind.is_for_use());
@@ -123,7 +123,7 @@ impl Workspace<'_> {
             .bind(&current.revision)
             .bind(Json::of(&current.sets).text().to_owned()),
         };
-        query.fetch_optional(&self.database.pool).await?.map(deployment).transpose()
+        query.fetch_optional(self.database.reader()).await?.map(deployment).transpose()
     }
 
     /// The revision and its sets take effect together, or not at all.

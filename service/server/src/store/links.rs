@@ -91,7 +91,7 @@ impl Store {
             WHERE l.hash = $1 AND l.expires_at > $2",
         );
         let row: Option<(String, String, String, Option<String>, String, String)> =
-            query.bind(hash).bind(now_ms()).fetch_optional(&self.database.pool).await?;
+            query.bind(hash).bind(now_ms()).fetch_optional(self.database.reader()).await?;
         let Some((id, kind, given, email, workspace_id, workspace_name)) = row else { return Ok(None) };
         Ok(Some(Link { id, kind: decode(&kind)?, role: role(&given)?, email, workspace_id, workspace_name }))
     }

@@ -19,7 +19,8 @@ impl Store {
     pub async fn name_session(&self, key: &Key, mark: Mark) -> Result<()> {
         let insert = sqlx::query(
             "INSERT INTO session_marks (name, instance, version, expires_at, is_named) VALUES ($1, $2, 0, $3, 1)
-            ON CONFLICT (name) DO UPDATE SET instance = $2, version = 0, expires_at = $3, is_named = 1",
+            ON CONFLICT (name) DO UPDATE SET instance = $2, version = 0, expires_at = $3, is_named = 1
+            WHERE session_marks.instance <> $2",
         );
         self.write(insert.bind(key.as_str()).bind(mark.instance as i64).bind(mark.expires_at)).await.map(drop)
     }
@@ -40,16 +41,20 @@ impl Store {
         Ok(())
     }
 
-    pub async fn marked_version(&self, key: &Key, instance: u64) -> Result<u64> {
+    pub async fn marked_version(&self, key: &Key, instance: u64) -> Result<Option<u64>> {
         let query = sqlx::query_scalar::<_, i64>("SELECT version FROM session_marks WHERE name = $1 AND instance = $2");
-        Ok(query.bind(key.as_str()).bind(instance as i64).fetch_optional(&self.database.pool).await?.unwrap_or(0)
-            as u64)
+        Ok(query
+            .bind(key.as_str())
+            .bind(instance as i64)
+            .fetch_optional(self.database.reader())
+            .await?
+            .map(|version| version as u64))
     }
 
     /// Whether a session of this name was opened, and has been neither deleted nor left to expire.
     pub async fn expects_session(&self, key: &Key) -> Result<bool> {
         let query = sqlx::query("SELECT 1 FROM session_marks WHERE name = $1 AND is_named = 1 AND expires_at > $2");
-        Ok(query.bind(key.as_str()).bind(now_ms()).fetch_optional(&self.database.pool).await?.is_some())
+        Ok(query.bind(key.as_str()).bind(now_ms()).fetch_optional(self.database.reader()).await?.is_some())
     }
 
     /// Says whether the session was expected.

@@ -25,7 +25,7 @@ impl Workspace<'_> {
 
     pub async fn member(&self, id: &str) -> Result<Member> {
         let query = sqlx::query_as(AssertSqlSafe(format!("{MEMBERS} AND m.id = $2"))).bind(self.id).bind(lookup(id));
-        member(query.fetch_optional(&self.database.pool).await?.ok_or_else(|| Error::not_found("member", id))?)
+        member(query.fetch_optional(self.database.reader()).await?.ok_or_else(|| Error::not_found("member", id))?)
     }
 
     /// With no role, the member is removed, and their tokens go too. Their unused invitations go either way.

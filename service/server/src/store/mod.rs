@@ -4,6 +4,7 @@
 mod chunks;
 mod copy;
 mod database;
+mod deadline;
 mod environments;
 mod links;
 mod marks;
@@ -77,7 +78,7 @@ impl Store {
     /// A standby refuses this, though it changes nothing.
     pub async fn require_ready(&self) -> Result<()> {
         let check = if self.database.is_sqlite() { "SELECT 1" } else { "DELETE FROM settings WHERE name = ''" };
-        sqlx::query(check).execute(&self.database.pool).await?;
+        sqlx::query(check).execute(self.database.reader()).await?;
         Ok(())
     }
 }

@@ -51,7 +51,7 @@ impl Workspace<'_> {
             bound + 3
         );
         let query = values.iter().fold(sqlx::query_as::<Any, R>(AssertSqlSafe(sql)), |query, value| query.bind(*value));
-        let mut items = query.bind(number).bind(text).bind(limit as i64 + 1).fetch_all(&self.database.pool).await?;
+        let mut items = query.bind(number).bind(text).bind(limit as i64 + 1).fetch_all(self.database.reader()).await?;
         let has_more = items.len() > limit;
         items.truncate(limit);
         let next = items.last().filter(|_| has_more).map(place).map(|(number, text)| format!("{number}.{text}"));

@@ -6,7 +6,11 @@ use std::{
 };
 
 use futures_util::TryStreamExt;
-use mockyard_spec::{run::Subject, sets::SetVersions};
+use itertools::Itertools;
+use mockyard_spec::{
+    run::{Run, RunKind, Subject},
+    sets::SetVersions,
+};
 
 use super::{Store, Workspace};
 use crate::{error::Result, now_ms, sessions::decode};
@@ -16,6 +20,19 @@ type Versions = HashSet<(String, String)>;
 
 fn versions_of(env_id: String, revision: String, sets: SetVersions) -> impl Iterator<Item = (String, String)> {
     sets.into_values().map(|set| (set.set_id, set.version)).chain([(env_id, revision)])
+}
+
+/// What `--baseline branch:NAME` would pick from: of each branch's complete runs and replays, the latest and the widest.
+fn baselines(runs: &[Run]) -> HashSet<&str> {
+    let complete =
+        runs.iter().filter_map(|run| Some((run, run.summary.as_ref().filter(|summary| summary.missing == 0)?)));
+    let branches =
+        complete.into_group_map_by(|(run, _)| (&run.env_id, &run.subject.branch, run.subject.kind == RunKind::Run));
+    let kept = branches.into_values().flat_map(|runs| {
+        let widest = runs.iter().max_by_key(|(run, summary)| (summary.tally.measured(), run.created_at));
+        [widest, runs.iter().max_by_key(|(run, _)| run.created_at)].map(|kept| kept.map(|(run, _)| run.run_id.as_str()))
+    });
+    kept.flatten().collect()
 }
 
 impl Store {
@@ -32,17 +49,16 @@ impl Store {
 impl Workspace<'_> {
     /// Returns how many went, and what they used.
     pub async fn delete_runs(&self, before: i64) -> Result<(usize, Versions)> {
-        let old = sqlx::query_as(
-            "SELECT id, environment_id, subject FROM runs WHERE workspace_id = $1 AND created_at < $2 AND (summary IS NULL
-            OR (environment_id, branch, created_at) NOT IN (SELECT environment_id, branch, MAX(created_at) FROM runs
-                WHERE workspace_id = $1 AND summary IS NOT NULL GROUP BY environment_id, branch))",
-        );
-        let old: Vec<(String, String, String)> = old.bind(self.id).bind(before).fetch_all(&self.database.pool).await?;
-        let (count, mut used) = (old.len(), Versions::new());
-        for (id, env_id, subject) in old {
-            let Subject { revision, sets, .. } = decode(&subject)?;
-            used.extend(versions_of(env_id, revision, sets));
-            self.write(sqlx::query("DELETE FROM runs WHERE id = $1").bind(id)).await?;
+        let runs = self.all_runs().await?;
+        let baselines = baselines(&runs);
+        let old = runs
+            .iter()
+            .filter(|run| run.created_at.as_millisecond() < before && !baselines.contains(run.run_id.as_str()));
+        let (mut count, mut used) = (0, Versions::new());
+        for run in old.collect_vec() {
+            used.extend(versions_of(run.env_id.clone(), run.subject.revision.clone(), run.subject.sets.clone()));
+            self.delete_run(run).await?;
+            count += 1;
         }
         Ok((count, used))
     }
@@ -53,14 +69,14 @@ impl Workspace<'_> {
             return Ok(());
         }
         let mut runs = sqlx::query_as::<_, (String, String)>("SELECT environment_id, subject FROM runs")
-            .fetch(&self.database.pool);
+            .fetch(self.database.reader());
         while let Some((env_id, subject)) = runs.try_next().await? {
             let Subject { revision, sets, .. } = decode(&subject)?;
             versions_of(env_id, revision, sets).for_each(|used| _ = versions.remove(&used));
         }
         let deployments =
             sqlx::query_as::<_, (String, String, String)>("SELECT environment_id, revision_id, sets FROM deployments");
-        let mut deployments = deployments.fetch(&self.database.pool);
+        let mut deployments = deployments.fetch(self.database.reader());
         while let Some((env_id, revision, sets)) = deployments.try_next().await? {
             versions_of(env_id, revision, decode(&sets)?).for_each(|used| _ = versions.remove(&used));
         }
@@ -81,7 +97,7 @@ impl Workspace<'_> {
     pub async fn delete_unused_chunks(&self, cutoff: impl Fn() -> i64) -> Result<u64> {
         let chunks =
             sqlx::query_as("SELECT hash, size, unused_since FROM chunks WHERE workspace_id = $1").bind(self.id);
-        let chunks: Vec<(String, i64, Option<i64>)> = chunks.fetch_all(&self.database.pool).await?;
+        let chunks: Vec<(String, i64, Option<i64>)> = chunks.fetch_all(self.database.reader()).await?;
         let (used, mut deleted) = (self.chunks_in_use().await?, 0);
         for (hash, size, noted) in chunks {
             let unused_since = (!used.contains(&hash)).then(|| noted.unwrap_or_else(now_ms));
@@ -107,7 +123,7 @@ impl Workspace<'_> {
             "SELECT files FROM versions WHERE owner_id IN
             (SELECT id FROM environments WHERE workspace_id = $1 UNION SELECT id FROM sets WHERE workspace_id = $1)",
         );
-        let (mut versions, mut used) = (versions.bind(self.id).fetch(&self.database.pool), HashSet::new());
+        let (mut versions, mut used) = (versions.bind(self.id).fetch(self.database.reader()), HashSet::new());
         while let Some(files) = versions.try_next().await? {
             used.extend(decode::<BTreeMap<String, Vec<String>>>(&files)?.into_values().flatten());
         }

@@ -57,7 +57,7 @@ impl Workspace<'_> {
     pub async fn run(&self, id: &str) -> Result<Run> {
         let query =
             sqlx::query_as(AssertSqlSafe(format!("{RUNS} AND id = $3"))).bind(self.id).bind(self.only).bind(lookup(id));
-        run(query.fetch_optional(&self.database.pool).await?.ok_or_else(|| Error::not_found("run", id))?)
+        run(query.fetch_optional(self.database.reader()).await?.ok_or_else(|| Error::not_found("run", id))?)
     }
 
     /// Of one environment, or of all.
@@ -70,9 +70,22 @@ impl Workspace<'_> {
             .try_map(run)
     }
 
+    pub(super) async fn all_runs(&self) -> Result<Vec<Run>> {
+        sqlx::query_as(RUNS)
+            .bind(self.id)
+            .bind(self.only)
+            .fetch_all(self.database.reader())
+            .await?
+            .into_iter()
+            .map(run)
+            .collect()
+    }
+
     pub async fn plan(&self, run: &Run) -> Result<Plan> {
         let query = sqlx::query_scalar::<_, String>("SELECT plan FROM run_plans WHERE run_id = $1").bind(&run.run_id);
-        decode(&query.fetch_optional(&self.database.pool).await?.ok_or_else(|| Error::not_found("run", &run.run_id))?)
+        decode(
+            &query.fetch_optional(self.database.reader()).await?.ok_or_else(|| Error::not_found("run", &run.run_id))?,
+        )
     }
 
     /// `overview` is its report without the attempts.
@@ -89,7 +102,7 @@ impl Workspace<'_> {
     pub async fn overview(&self, run: &Run) -> Result<Option<Report>> {
         let query =
             sqlx::query_scalar::<_, Option<String>>("SELECT overview FROM runs WHERE id = $1").bind(&run.run_id);
-        query.fetch_optional(&self.database.pool).await?.flatten().as_deref().map(decode).transpose()
+        query.fetch_optional(self.database.reader()).await?.flatten().as_deref().map(decode).transpose()
     }
 
     pub async fn cells(&self, run: &Run, scenarios: &[&str]) -> Result<Vec<Cell>> {
@@ -99,7 +112,7 @@ impl Workspace<'_> {
         )));
         let query =
             scenarios.iter().fold(query.persistent(false).bind(&run.run_id), |query, scenario| query.bind(*scenario));
-        let rows: Vec<(String, i64, String, String)> = query.fetch_all(&self.database.pool).await?;
+        let rows: Vec<(String, i64, String, String)> = query.fetch_all(self.database.reader()).await?;
         Ok(rows
             .into_iter()
             .map(|(scenario, trial, attempt_id, verdict)| Cell { scenario, trial, attempt_id, verdict })
@@ -139,17 +152,17 @@ impl Workspace<'_> {
             "SELECT result FROM attempts WHERE run_id = $1 AND scenario = $2 AND trial = $3 AND verdict <> $4",
         );
         let query = query.bind(&run.run_id).bind(scenario).bind(trial as i64).bind(Verdict::Error.to_string());
-        query.fetch_optional(&self.database.pool).await?.as_deref().map(decode).transpose()
+        query.fetch_optional(self.database.reader()).await?.as_deref().map(decode).transpose()
     }
 
     pub async fn attempts(&self, run: &Run) -> Result<Vec<Attempt>> {
         let query = sqlx::query_scalar::<_, String>("SELECT result FROM attempts WHERE run_id = $1").bind(&run.run_id);
-        query.fetch_all(&self.database.pool).await?.iter().map(|result| decode(result)).collect()
+        query.fetch_all(self.database.reader()).await?.iter().map(|result| decode(result)).collect()
     }
 
     pub async fn attempt(&self, run: &Run, id: &str) -> Result<AttemptDetail> {
         let query = sqlx::query_as("SELECT result, transcript, journal FROM attempts WHERE run_id = $1 AND id = $2");
-        let row = query.bind(&run.run_id).bind(lookup(id)).fetch_optional(&self.database.pool).await?;
+        let row = query.bind(&run.run_id).bind(lookup(id)).fetch_optional(self.database.reader()).await?;
         let (result, transcript, journal): (String, String, String) =
             row.ok_or_else(|| Error::not_found("attempt", id))?;
         Ok(AttemptDetail {

@@ -54,7 +54,7 @@ impl Workspace<'_> {
             .bind(self.only)
             .bind(kind.key())
             .bind(lookup(id))
-            .fetch_optional(&self.database.pool)
+            .fetch_optional(self.database.reader())
             .await?;
         let (workspace_id, posture, created_at) = row.ok_or_else(|| Error::not_found(&kind.to_string(), id))?;
         Ok((
@@ -76,6 +76,6 @@ impl Workspace<'_> {
         )));
         let query =
             sets.iter().fold(query.persistent(false).bind(self.id).bind(self.only), |query, set| query.bind(&set.id));
-        Ok(query.fetch_all(&self.database.pool).await?)
+        Ok(query.fetch_all(self.database.reader()).await?)
     }
 }

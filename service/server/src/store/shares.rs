@@ -53,7 +53,7 @@ impl Workspace<'_> {
     pub async fn guests(&self, environment: &Owner) -> Result<Vec<String>> {
         let query =
             sqlx::query_scalar("SELECT workspace_id FROM shares WHERE environment_id = $1").bind(&environment.id);
-        Ok(query.fetch_all(&self.database.pool).await?)
+        Ok(query.fetch_all(self.database.reader()).await?)
     }
 
     /// A chunk of an environment in reach, or of its sets.
@@ -67,6 +67,6 @@ impl Workspace<'_> {
                 ) AND v.files LIKE '%' || c.hash || '%' AND (e.workspace_id = $1 OR {DEPLOYED_FOR_GUEST})
             ) LIMIT 1"
         )));
-        Ok(query.bind(self.id).bind(self.only).bind(lookup(hash)).fetch_optional(&self.database.pool).await?)
+        Ok(query.bind(self.id).bind(self.only).bind(lookup(hash)).fetch_optional(self.database.reader()).await?)
     }
 }

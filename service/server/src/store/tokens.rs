@@ -55,7 +55,7 @@ impl Store {
             FROM members m JOIN users u ON u.id = m.user_id JOIN workspaces w ON w.id = m.workspace_id WHERE {condition}"
         )));
         let row: Option<(String, String, String, String, String, i64, String)> =
-            values.iter().fold(query, |query, value| query.bind(*value)).fetch_optional(&self.database.pool).await?;
+            values.iter().fold(query, |query, value| query.bind(*value)).fetch_optional(self.database.reader()).await?;
         let Some((id, own_role, label, workspace_id, workspace_name, is_first, quotas)) = row else { return Ok(None) };
         let (role, quotas) = (role(&own_role)?, QuotaSettings::read(is_first, &quotas)?);
         Ok(Some(Principal {
@@ -80,7 +80,7 @@ impl Store {
             LEFT JOIN members m ON m.id = t.member_id LEFT JOIN users u ON u.id = m.user_id
             WHERE t.{column} = $1 AND (t.expires_at IS NULL OR t.expires_at > $2)"
         )));
-        let row: Option<Columns> = query.bind(value).bind(now_ms()).fetch_optional(&self.database.pool).await?;
+        let row: Option<Columns> = query.bind(value).bind(now_ms()).fetch_optional(self.database.reader()).await?;
         let Some((
             id,
             name,
@@ -172,7 +172,7 @@ impl Workspace<'_> {
     pub async fn token(&self, id: &str, of_member: Option<&str>) -> Result<ApiToken> {
         let query = sqlx::query_as(AssertSqlSafe(format!("{TOKENS} AND t.id = $3")));
         let query = query.bind(self.id).bind(of_member.unwrap_or_default()).bind(lookup(id));
-        token(query.fetch_optional(&self.database.pool).await?.ok_or_else(|| Error::not_found("token", id))?)
+        token(query.fetch_optional(self.database.reader()).await?.ok_or_else(|| Error::not_found("token", id))?)
     }
 
     pub async fn tokens(&self, of_member: Option<&str>, paging: &Paging) -> Result<Page<ApiToken>> {

@@ -95,7 +95,7 @@ impl Store {
         let query = sqlx::query_as(AssertSqlSafe(format!(
             "SELECT id, email, password_hash, oidc_subject FROM users WHERE {condition}"
         )));
-        let row = query.bind(value).fetch_optional(&self.database.pool).await?;
+        let row = query.bind(value).fetch_optional(self.database.reader()).await?;
         Ok(row.map(|(id, email, password_hash, oidc_subject)| User { id, email, password_hash, oidc_subject }))
     }
 
@@ -146,7 +146,7 @@ impl Store {
         let query = sqlx::query_as(
             "SELECT w.id, w.name, m.role FROM members m JOIN workspaces w ON w.id = m.workspace_id WHERE m.user_id = $1 ORDER BY m.created_at",
         );
-        let rows: Vec<(String, String, String)> = query.bind(&user.id).fetch_all(&self.database.pool).await?;
+        let rows: Vec<(String, String, String)> = query.bind(&user.id).fetch_all(self.database.reader()).await?;
         rows.into_iter()
             .map(|(workspace_id, name, held)| Ok(Membership { workspace_id, name, role: role(&held)? }))
             .collect()

@@ -74,7 +74,7 @@ impl Workspace<'_> {
             .bind(lookup(id));
         let noun = if owner.table == "sets" { "version" } else { "revision" };
         let files: String =
-            query.fetch_optional(&self.database.pool).await?.ok_or_else(|| Error::not_found(noun, id))?;
+            query.fetch_optional(self.database.reader()).await?.ok_or_else(|| Error::not_found(noun, id))?;
         Ok(Upload {
             files: serde_json::from_str(&files).map_err(Error::internal)?,
             posture: owner.posture.clone().unwrap_or_default(),

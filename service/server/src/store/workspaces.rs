@@ -81,7 +81,7 @@ impl Store {
     /// Each one's id, name and quotas, oldest first.
     pub async fn workspaces(&self) -> Result<Vec<(String, String, QuotaSettings)>> {
         let query = sqlx::query_as("SELECT id, name, is_first, quotas FROM workspaces ORDER BY created_at, id");
-        let rows: Vec<(String, String, i64, String)> = query.fetch_all(&self.database.pool).await?;
+        let rows: Vec<(String, String, i64, String)> = query.fetch_all(self.database.reader()).await?;
         rows.into_iter().map(|(id, name, is_first, own)| Ok((id, name, QuotaSettings::read(is_first, &own)?))).collect()
     }
 }
@@ -89,7 +89,7 @@ impl Store {
 impl Workspace<'_> {
     pub async fn set_quotas(&self, changes: BTreeMap<String, Option<u64>>) -> Result<()> {
         let query = sqlx::query_scalar::<_, String>("SELECT quotas FROM workspaces WHERE id = $1").bind(self.id);
-        let mut own: BTreeMap<String, Option<u64>> = decode(&query.fetch_one(&self.database.pool).await?)?;
+        let mut own: BTreeMap<String, Option<u64>> = decode(&query.fetch_one(self.database.reader()).await?)?;
         own.extend(changes);
         self.write(sqlx::query("UPDATE workspaces SET quotas = $1 WHERE id = $2").bind(encode(&own)).bind(self.id))
             .await
@@ -101,7 +101,7 @@ impl Workspace<'_> {
             "SELECT CAST((SELECT COALESCE(SUM(size), 0) FROM chunks WHERE workspace_id = $1)
             + (SELECT COALESCE(SUM(size), 0) FROM runs WHERE workspace_id = $1) AS BIGINT)",
         );
-        Ok(query.bind(self.id).fetch_one(&self.database.pool).await? as u64)
+        Ok(query.bind(self.id).fetch_one(self.database.reader()).await? as u64)
     }
 
     /// Adds to the audit trail.

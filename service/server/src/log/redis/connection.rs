@@ -4,7 +4,7 @@ use std::{
     collections::BTreeMap,
     path::PathBuf,
     sync::{
-        Arc,
+        Arc, Mutex,
         atomic::{AtomicU64, Ordering::Relaxed},
     },
     time::Duration,
@@ -35,7 +35,7 @@ pub struct RedisSettings {
 }
 
 enum Dialer {
-    Single(Box<Client>),
+    Single(Box<Client>, Arc<AtomicU64>),
     Cluster(Box<ClusterClient>),
 }
 
@@ -46,9 +46,39 @@ pub struct Endpoint {
     pub upsets: Arc<AtomicU64>,
 }
 
+/// To one server. After a failover its address leads to another, while a socket that is open stays with the old one.
+struct Line {
+    client: Client,
+    /// Counts the signs of that, on all the endpoint's lines.
+    moves: Arc<AtomicU64>,
+    /// With the count when it was dialled.
+    dialled: Mutex<(u64, ConnectionManager)>,
+}
+
+impl Line {
+    async fn run<T: FromRedisValue>(&self, pipeline: &Pipeline) -> RedisResult<T> {
+        let (moves, mut connection) = {
+            let (moves, mut dialled) = (self.moves.load(Relaxed), self.dialled.lock().expect("no panic holds it"));
+            if dialled.0 != moves {
+                *dialled = (moves, dial(&self.client)?);
+            }
+            dialled.clone()
+        };
+        pipeline.query_async(&mut connection).await.inspect_err(|error| {
+            let is_demoted = error
+                .clone()
+                .into_server_errors()
+                .is_some_and(|errors| errors.iter().any(|(_, error)| error.code() == "READONLY"));
+            if is_demoted || error.is_timeout() {
+                self.moves.fetch_max(moves + 1, Relaxed);
+            }
+        })
+    }
+}
+
 #[derive(Clone)]
 enum Transport {
-    Single(ConnectionManager),
+    Single(Arc<Line>),
     Cluster(ClusterConnection),
 }
 
@@ -94,7 +124,7 @@ impl Endpoint {
             };
             Box::pin(async move {
                 let client = client?;
-                let mut connection = single(client.clone()).await?;
+                let mut connection = dial(&client)?;
                 let info: InfoDict = redis::cmd("INFO").arg("cluster").query_async(&mut connection).await?;
                 RedisResult::Ok((client, info.get("cluster_enabled") == Some(true)))
             })
@@ -110,26 +140,29 @@ impl Endpoint {
                 certificates.into_iter().fold(builder, |builder, own| builder.certs(own)).build()?,
             ))
         } else {
-            Dialer::Single(Box::new(client))
+            Dialer::Single(Box::new(client), Arc::default())
         };
         Ok(Self { dialer, upsets: Arc::default() })
     }
 
     pub async fn connect(&self) -> RedisResult<Connection> {
         let transport = match &self.dialer {
-            Dialer::Single(client) => Transport::Single(single(Client::clone(client)).await?),
+            Dialer::Single(client, moves) => {
+                let dialled = Mutex::new((0, dial(client)?));
+                Transport::Single(Arc::new(Line { client: Client::clone(client), moves: moves.clone(), dialled }))
+            }
             Dialer::Cluster(client) => Transport::Cluster(client.get_async_connection().await?),
         };
         Ok(Connection { transport, upsets: self.upsets.clone() })
     }
 }
 
-async fn single(client: Client) -> RedisResult<ConnectionManager> {
+fn dial(client: &Client) -> RedisResult<ConnectionManager> {
     let config = ConnectionManagerConfig::new()
         .set_response_timeout(Some(REPLY_TIMEOUT))
         .set_connection_timeout(Some(CONNECT_TIMEOUT))
         .set_number_of_retries(1);
-    ConnectionManager::new_with_config(client, config).await
+    ConnectionManager::new_lazy_with_config(client.clone(), config)
 }
 
 impl Connection {
@@ -140,9 +173,9 @@ impl Connection {
 
     /// All its commands go to one server, over one socket.
     pub async fn run<T: FromRedisValue>(&self, pipeline: &Pipeline) -> RedisResult<T> {
-        let replied = match self.transport.clone() {
-            Transport::Single(mut connection) => pipeline.query_async(&mut connection).await,
-            Transport::Cluster(mut connection) => pipeline.query_async(&mut connection).await,
+        let replied = match &self.transport {
+            Transport::Single(line) => line.run(pipeline).await,
+            Transport::Cluster(connection) => pipeline.query_async(&mut connection.clone()).await,
         };
         replied.inspect_err(|_| _ = self.upsets.fetch_add(1, Relaxed))
     }
