@@ -11,8 +11,8 @@ mod gitignore;
 mod init;
 mod project;
 mod pulled;
-
 mod saved;
+pub mod scanned;
 
 use std::{
     fs, io,

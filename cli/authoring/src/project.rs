@@ -73,8 +73,11 @@ impl Project {
 
     /// MOCKYARD_PYTHON, else the project's virtual environment, else `python3`.
     pub fn python(&self) -> Result<PathBuf, Error> {
+        Self::python_for(&self.root()?)
+    }
+
+    pub fn python_for(root: &Path) -> Result<PathBuf, Error> {
         let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-        let root = self.root()?;
         let environments = [root.join(".venv"), root.join("venv")].into_iter().chain(variable("VIRTUAL_ENV"));
         let own = || environments.map(|environment| environment.join("bin/python")).find(|python| python.is_file());
         match variable("MOCKYARD_PYTHON").or_else(own) {

@@ -16,7 +16,9 @@ use mockyard_server::workers;
 use mockyard_spec::failure::Failure;
 
 use crate::{
-    commands::{call, check, corpus, demo, deploy, env, init, login, member, replay, serve, token, upkeep, workspace},
+    commands::{
+        call, check, corpus, demo, deploy, env, init, login, member, replay, scan, serve, token, upkeep, workspace,
+    },
     output::Output,
 };
 
@@ -55,6 +57,8 @@ enum Command {
     Serve(Box<serve::Options>),
     /// Start a plurai_sim folder
     Init,
+    /// Read an agent's Python source, and write its config and its harness
+    Scan(scan::Options),
     /// Validate every file offline, and show how each tool will be answered
     Check,
     /// Upload the folder and deploy it
@@ -116,6 +120,7 @@ fn main() -> ExitCode {
 async fn run(command: Command, output: &mut Output) -> Result<ExitCode, Failure> {
     match command {
         Command::Call(options) => return call::run(options, output).await,
+        Command::Scan(options) => return scan::run(options, output).await,
         Command::Check => return check::run(output).await,
         Command::Run(options) => return commands::run::run(options, output).await,
         Command::Replay(options) => return replay::run(options, output).await,

@@ -10,6 +10,7 @@ pub mod member;
 pub mod replay;
 pub mod report;
 pub mod run;
+pub mod scan;
 pub mod serve;
 mod store;
 pub mod token;

@@ -4,7 +4,7 @@ use std::fs;
 
 use anyhow::Context;
 use mockyard_runner::harness::Problem;
-use mockyard_spec::{failure::Failure, run::Finding};
+use mockyard_spec::{config::Config, failure::Failure, run::Finding};
 use similar::TextDiff;
 
 use super::pinned::Pinned;
@@ -30,16 +30,8 @@ pub fn consider(
         return Ok(Some(finding));
     };
     let name = fix.path.strip_prefix(&places.root).unwrap_or(&fix.path).display();
-    let diff = TextDiff::from_lines(&before, &fix.text)
-        .unified_diff()
-        .header(&format!("a/{name}"), &format!("b/{name}"))
-        .to_string();
-    let is_approved = may_apply
-        && match output.can_ask(config) {
-            true => output.ask(&format!("{}\n\n{diff}\nApply this fix? [y/n]", problem.message)).unwrap_or(false),
-            false => config.approves_harness_edits(),
-        };
-    if !is_approved {
+    let diff = diff(&name.to_string(), &before, &fix.text);
+    if !may_apply || !has_consent(&problem.message, &diff, config, output) {
         let hint =
             finding.hint.clone().unwrap_or_else(|| "apply this diff, or set `approve_harness_edits: true`".to_owned());
         return Ok(Some(Finding { diff: Some(diff), ..finding.hint(hint) }));
@@ -47,4 +39,16 @@ pub fn consider(
     fs::write(&fix.path, &fix.text).with_context(|| format!("cannot write {name}"))?;
     output.note(format_args!("Fixed {name}:\n{diff}"));
     Ok(None)
+}
+
+pub fn diff(name: &str, before: &str, after: &str) -> String {
+    TextDiff::from_lines(before, after).unified_diff().header(&format!("a/{name}"), &format!("b/{name}")).to_string()
+}
+
+/// To an edit of the harness. Someone who is there is always asked.
+pub fn has_consent(reason: &str, diff: &str, config: &Config, output: &Output) -> bool {
+    match output.can_ask(config) {
+        true => output.ask(&format!("{reason}\n\n{diff}\nApply this fix? [y/n]")).unwrap_or(false),
+        false => config.approves_harness_edits(),
+    }
 }

@@ -21,6 +21,8 @@ pub struct ToolConfig {
     pub capture: Option<String>,
     /// The keys of the agent's own state that the tool writes, each with the result field that fills it.
     pub state_updates: IndexMap<String, String>,
+    /// The agent's framework asks the user before the tool runs, which judges then do not take for a re-ask.
+    pub needs_approval: bool,
     /// How the tool's error reaches the agent.
     pub on_error: OnError,
 }

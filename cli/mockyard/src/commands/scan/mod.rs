@@ -1,0 +1,198 @@
+mod drift;
+mod map;
+mod place;
+
+use std::{path::PathBuf, process::ExitCode};
+
+use anyhow::Context;
+use mockyard_authoring::scanned::{Contract, Scanned};
+use mockyard_scan::{
+    Request, Scan,
+    merge::{Change, How, merge},
+    yaml,
+};
+use mockyard_spec::{
+    config::Config,
+    diagnostic::Diagnostic,
+    failure::{Exit, Failure},
+    files, words,
+};
+use serde_json::{Value, json};
+
+use self::{drift::Uses, place::Place};
+use crate::{output::Output, runs::fixes};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The repository, or the agent's folder or file in it [default: the project, or this directory]
+    path: Option<PathBuf>,
+    /// The agent, if there are several: FILE or MODULE, perhaps with :NAME
+    #[arg(long, value_name = "FILE[:NAME]")]
+    entry: Option<String>,
+    /// Write nothing, and exit 1 if the code and the config have drifted apart
+    #[arg(long)]
+    check: bool,
+    /// Write nothing, and list every tool that is defined
+    #[arg(long, conflicts_with_all = ["check", "entry"])]
+    list: bool,
+    /// Replace a harness that has been edited, without asking
+    #[arg(long, short, conflicts_with_all = ["check", "list"])]
+    yes: bool,
+}
+
+pub async fn run(options: Options, output: &mut Output) -> Result<ExitCode, Failure> {
+    if options.list {
+        return map::list(&options.path.unwrap_or_else(|| ".".into()), output);
+    }
+    let place = Place::find(options.path.as_deref(), output)?;
+    output.enter(&place.folder);
+    let before = Scanned::read(&place.folder)?;
+    if options.check && before.config_text.is_none() {
+        return Err(Failure::usage("there is no config to check").hint("`mockyard scan` writes one"));
+    }
+    let entry = options.entry.clone().or(place.entry.clone());
+    let request = Request {
+        root: &place.root,
+        from_project: place.from_project.clone(),
+        entry,
+        config: &before.config,
+        site_packages: place.site_packages()?,
+    };
+    let mut scan = mockyard_scan::scan(&request).context("cannot start the scan")?;
+    if scan.harness.is_none() && (request.entry.is_some() || scan.config["tools"] == json!({})) {
+        place.show(&scan.findings, output);
+        return Err(no_agent(&request, &scan));
+    }
+
+    let uses = Uses::read(&place.folder).await;
+    let (mut config, mut changes) =
+        merge(&before.contract.config, &scan.config, &before.config, &|tool| uses.has_tool(tool));
+    changes.extend(settle(&mut config, &scan));
+    let harness_has_drifted =
+        before.contract.harness.is_some() && scan.harness.is_some() && scan.harness != before.contract.harness;
+    if options.check {
+        place.show(&scan.findings, output);
+        return Ok(drift::report(&changes, harness_has_drifted, &uses, &scan.findings, output));
+    }
+    ask_about_rewrites(&mut scan, &mut config, &before.settings, output);
+    scan.findings.extend(changes.iter().filter_map(|change| drift::finding(change, &before, &place)));
+
+    let mut written = Vec::new();
+    if config != before.config || before.config.get("scanned_at").is_none() {
+        before.write_config(&config_text(&before, &place, config)?)?;
+        written.push(files::CONFIG);
+    }
+    let harness = match scan.harness.take() {
+        Some(text) => place_harness(text, &before, options.yes, &mut written, &mut scan.findings, output)?,
+        None => {
+            let Failure { error, .. } = no_agent(&request, &scan);
+            scan.findings
+                .push(Diagnostic::error(&place.shown_root(), error.message).help(error.hint.unwrap_or_default()));
+            before.contract.harness.clone()
+        }
+    };
+    before.write_contract(&Contract::new(remembered(scan.config, &before.contract.config, &changes), harness))?;
+    output.keep_gitignore(&place.folder.project)?;
+    place.show(&scan.findings, output);
+    map::show(&place.folder, scan.files, &written, &changes, &scan.findings, output).await?;
+    Ok(if scan.findings.iter().any(Diagnostic::is_error) { Exit::FellShort.into() } else { ExitCode::SUCCESS })
+}
+
+fn no_agent(request: &Request, scan: &Scan) -> Failure {
+    let place =
+        request.entry.as_ref().map_or_else(|| words::count(scan.files, "Python file"), |entry| format!("`{entry}`"));
+    Failure::usage(format!("no agent that a harness could drive was found in {place}")).hint(
+        "name its object, or a function that takes the user's message, with `--entry FILE:NAME`; \
+        one that lives only in `main()` or in a web route needs such a function first, or a harness written by hand (docs/harness.md)",
+    )
+}
+
+/// Takes out what the merged config must not hold.
+fn settle(config: &mut Value, scan: &Scan) -> Vec<Change> {
+    let allowed = config["egress"]["allow_hosts"].as_array().cloned().unwrap_or_default();
+    if let Some(Value::Array(blocked)) = config.pointer_mut("/egress/block_hosts") {
+        blocked.retain(|host| !allowed.contains(host));
+    }
+    let Some(Value::Object(detectors)) = config.get_mut("closed_class_detectors") else { return Vec::new() };
+    let refused = scan.refused_detectors.iter().filter(|name| detectors.shift_remove(*name).is_some());
+    refused
+        .map(|name| Change { path: vec!["closed_class_detectors".to_owned(), name.clone()], change: How::Removed })
+        .collect()
+}
+
+fn ask_about_rewrites(scan: &mut Scan, config: &mut Value, settings: &Config, output: &Output) {
+    for (tool, finding) in std::mem::take(&mut scan.unmockable) {
+        let mode = &mut config["tools"][&tool]["mode"];
+        if mode.as_str().is_some_and(|mode| mode != "mock") {
+            continue;
+        }
+        let question = format!("{}: {}.\nLet it run for real in tests? [y/n]", finding.file, finding.message);
+        match output.can_ask(settings) && output.ask(&question) == Some(true) {
+            true => *mode = "real".into(),
+            false => scan.findings.push(finding),
+        }
+    }
+}
+
+fn config_text(before: &Scanned, place: &Place, mut config: Value) -> Result<String, Failure> {
+    let now = json!(format!("{:.0}", jiff::Timestamp::now()));
+    let entries = config.as_object_mut().expect("a merge gives a mapping");
+    if before.config_text.is_none() {
+        entries.shift_insert(0, "workspace".to_owned(), place.name().into());
+        entries.shift_insert(0, "project".to_owned(), place.name().into());
+    }
+    entries.insert("scanned_at".to_owned(), now);
+    yaml::rewrite(before.config_text.as_deref().unwrap_or(Scanned::CONFIG_HEAD), &config).ok_or_else(|| {
+        Failure::usage(format!("{} cannot be updated without losing what you wrote, so nothing was changed", files::CONFIG))
+            .hint("write its top level as a block, and spell out the anchors and merge keys where `mockyard scan --check` shows drift")
+    })
+}
+
+/// Returns the generated text that the harness now stems from.
+fn place_harness(
+    text: String,
+    before: &Scanned,
+    is_approved: bool,
+    written: &mut Vec<&'static str>,
+    findings: &mut Vec<Diagnostic>,
+    output: &Output,
+) -> Result<Option<String>, Failure> {
+    let last = before.contract.harness.as_ref();
+    match &before.harness {
+        Some(own) if *own == text || last == Some(&text) => return Ok(Some(text)),
+        Some(own) if Some(own) != last => {
+            let (diff, question) = (
+                fixes::diff(files::HARNESS, own, &text),
+                "The agent needs another harness, and yours has been edited.",
+            );
+            if !is_approved && !fixes::has_consent(question, &diff, &before.settings, output) {
+                let path = std::path::absolute(before.harness_path()).unwrap_or_default();
+                let help = format!("`mockyard scan --yes` replaces it; or take what you need from this:\n{diff}");
+                findings.push(
+                    Diagnostic::error(
+                        &path.to_string_lossy(),
+                        "the harness was left as you wrote it, and differs from what the scan would write",
+                    )
+                    .help(help)
+                    .warning(),
+                );
+                return Ok(last.cloned());
+            }
+            output.note(format_args!("Your harness is kept as {}.", before.set_harness_aside(own)?.display()));
+        }
+        _ => {}
+    }
+    before.write_harness(&text)?;
+    written.push(files::HARNESS);
+    Ok(Some(text))
+}
+
+/// An orphan is remembered as the code's, so that it goes on counting as drift until the user deals with it.
+fn remembered(mut found: Value, last: &Value, changes: &[Change]) -> Value {
+    for change in changes.iter().filter(|change| change.change == How::Orphaned && change.path.len() == 2) {
+        if let Some(tool) = last["tools"].get(&change.path[1]) {
+            found["tools"][&change.path[1]] = tool.clone();
+        }
+    }
+    found
+}
