@@ -93,3 +93,16 @@ def assert_stops_without(app, tool, turn):
 
     [finding] = [finding for finding in run.report["findings"] if finding["kind"] == "unknown_tool"]
     assert (run.code, tool in finding["message"]) == (3, True)
+
+
+def assert_own_function_runs(app, model, source):
+    """`source` defines `chat(text)`, which calls the module-level `agent` and returns the framework's result."""
+    harness = (
+        "def invoke_agent(payload, config):\n    return plurai.run_function(chat, payload, config, message='text')"
+    )
+    app.write("simulate.py", f"import plurai\nfrom main import agent\n{source}\n{harness}\n")
+
+    run = app.run([scenario("own", "Track o_2", says=["depot"])]).assert_passed()
+
+    assert run.replies("own") == [["It is at the depot"]]
+    assert_trials_alike(model)

@@ -131,3 +131,22 @@ def test_a_real_tool_runs_in_a_crew(project, mode):
 
 def test_a_tool_class_that_the_config_lacks_stops_the_run(project):
     assert_stops_without(stocked(project("agent_crew")), "cancel_order", "Cancel o_2")
+
+
+def test_a_pipelines_input_is_the_crews_inputs(project):
+    app = stocked(project("agent_crew")).configure("shape: pipeline")
+
+    run = app.run(
+        [
+            {
+                "id": "piped",
+                "input": {"question": "Check o_1"},
+                "context": {"customer_id": "c_7"},
+                "expect": {"actions": []},
+            }
+        ],
+        trials=1,
+    )
+
+    [turn] = run.assert_passed().attempt("piped")["transcript"]
+    assert turn["output"] == 'Found {"id":"o_1","status":"placed"}'

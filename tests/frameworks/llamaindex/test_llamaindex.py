@@ -4,6 +4,7 @@ import pytest
 from order_desk import (
     CANCELLING,
     assert_alike_and_metered,
+    assert_own_function_runs,
     assert_real_code_runs,
     assert_stops_without,
     assert_trials_alike,
@@ -69,3 +70,8 @@ def test_a_real_function_tool_is_journalled_once(project, model, mode):
 def test_a_query_engine_that_the_config_lacks_stops_the_run(project, model):
     model.script = script()
     assert_stops_without(stocked(project()), "search_policies", "Rules please")
+
+
+def test_a_function_may_return_the_agents_output(project, model):
+    model.script = script()
+    assert_own_function_runs(stocked(project()), model, "async def chat(text): return await agent.run(text)")

@@ -4,6 +4,7 @@ import pytest
 from order_desk import (
     CANCELLING,
     assert_alike_and_metered,
+    assert_own_function_runs,
     assert_real_code_runs,
     assert_stops_without,
     scenario,
@@ -82,3 +83,7 @@ def test_real_code_runs_when_asked(project, mode):
 
 def test_a_tool_that_the_config_lacks_stops_the_run(project):
     assert_stops_without(stocked(project()), "track_parcel", "Track o_2")
+
+
+def test_an_agent_behind_a_function_forgets_the_last_attempt(project, model):
+    assert_own_function_runs(stocked(project()), model, "def chat(text): return agent(text)")
