@@ -1,0 +1,1 @@
+../../openai_agents/agent_depot/parcel_server.py
