@@ -6,7 +6,7 @@ import tempfile
 import traceback
 from pathlib import Path
 
-from . import environments, features, machine, pages, report, runs, sessions, throughput
+from . import environments, features, machine, pages, report, runs, scan, sessions, throughput
 from .scale import live, neighbours, soak, telemetry
 from .settings import Settings
 
@@ -16,6 +16,7 @@ SECTIONS = {
     "environments": environments.run,
     "features": features.run,
     "runs": runs.run,
+    "scan": scan.run,
     "pages": pages.run,
     "scale-sessions": live.run,
     "scale-soak": soak.run,

@@ -51,7 +51,7 @@ class Settings:
             parser.error("--rounds, --seconds, --warmup and --soak must be 1 or more")
         if not 0.01 <= given.scale <= 2:
             parser.error("--scale must be from 0.01 to 2")
-        if set(given.only) != {"features"} and not (given.retail / "plurai_sim").is_dir():
+        if set(given.only) - {"features", "scan"} and not (given.retail / "plurai_sim").is_dir():
             parser.error(f"{given.retail} has no plurai_sim: give --retail DIR, or --only features")
         return cls(
             sections=[name for name in sections if name in given.only or name.partition("-")[0] in given.only],

@@ -37,6 +37,7 @@ mod reports;
 mod routes;
 mod runs;
 mod saved;
+mod scan;
 mod sessions;
 mod sharing;
 mod support;

@@ -144,3 +144,12 @@ fn a_file_of_several_chunks_and_a_thousand_tools_are_served() {
     let tools: String = (0..2_001).map(|index| format!("  t{index}:\n")).collect();
     assert!(Project::new(&format!("tools:\n{tools}")).errors().contains("there are 2001 tools; the limit is 2000"));
 }
+
+#[test]
+fn with_no_records_a_new_id_fits_the_keys_pattern() {
+    let project = Project::new(
+        r"tools: { create_order: { descriptor: { args: {} } } }
+world_state: { entity_types: { order: { fields: { id: { type: str, required: true, pattern: '^(EU|US)-[A-Z]\d{4}$' } } } } }",
+    );
+    assert_eq!(project.run(&["call", "create_order", "--json"]).json(0)["result"]["id"], "EU-A0001");
+}

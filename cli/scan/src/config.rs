@@ -88,10 +88,11 @@ pub fn assemble(program: &Program, request: &Request) -> Scan {
         .collect_vec();
     let mut setting = agent.as_ref().map(|agent| Setting::of(&code, agent, &updates)).unwrap_or_default();
     findings.append(&mut setting.findings);
-    let gated = setting.gated.iter().flat_map(|list| code.items(*list)).filter_map(|item| item.outcome().function());
-    let gated =
-        gated.filter_map(|body| tools.iter().find(|tool| tool.body == Some(body))).map(|tool| tool.name.clone());
-    for name in gated.chain(tools::approvals(&code)) {
+    let gated = tools
+        .iter()
+        .filter(|tool| tool.body.is_some_and(|body| setting.gated.contains(&body)))
+        .map(|tool| tool.name.clone());
+    for name in gated.chain(tools::approvals(&code, &entries.keys().cloned().collect_vec())) {
         entries
             .get_mut(&name)
             .and_then(Value::as_object_mut)
@@ -148,7 +149,7 @@ pub fn assemble(program: &Program, request: &Request) -> Scan {
         "guards": notes::guards(&code, &names, &name_of),
         "knowledge": (!documents.is_empty()).then(|| json!({ "documents": documents })),
         "closed_class_detectors": (!patterns.is_empty()).then_some(patterns),
-        "stubs": filled(json!({ "modules": stubs.modules, "attributes": stubs.attributes, "env": (!stubs.env.is_empty()).then_some(&stubs.env) })),
+        "stubs": Some(filled(json!({ "modules": stubs.modules, "attributes": stubs.attributes, "env": (!stubs.env.is_empty()).then_some(&stubs.env) }))).filter(|stubs| *stubs != json!({})),
         "egress": { "block_hosts": hosts.production, "model_hosts": hosts.models },
     }));
 

@@ -18,7 +18,7 @@ const KEYWORDS: &str = "False None True and as assert async await break class co
 /// The harness's own names.
 const TAKEN: &str = "plurai payload config invoke_agent Any sys os reset read_state";
 
-/// JSON's strings, lists and mappings are Python's too.
+/// JSON's strings are Python's too, so the user's text stays text.
 fn python(value: &Value) -> String {
     match value {
         Value::Array(items) => format!("[{}]", items.iter().map(python).join(", ")),
@@ -26,6 +26,8 @@ fn python(value: &Value) -> String {
             "{{{}}}",
             entries.iter().map(|(key, value)| format!("{}: {}", json!(key), python(value))).join(", ")
         ),
+        Value::Null => "None".to_owned(),
+        Value::Bool(flag) => if *flag { "True" } else { "False" }.to_owned(),
         other => other.to_string(),
     }
 }
@@ -93,8 +95,10 @@ pub fn write(
     let driven = match agent.access {
         Access::Variable => name,
         Access::Call(maker) => format!("{}plurai.once({name})", if maker.block.is_async { "await " } else { "" }),
-        Access::Member(_, member, is_called) => {
-            format!("plurai.once({name}).{member}{}", if is_called { "()" } else { "" })
+        Access::Member(_, member, false) => format!("plurai.once({name}).{member}"),
+        Access::Member(class, member, true) => {
+            let is_async = class.member(member).function().is_some_and(|method| method.block.is_async);
+            format!("{}plurai.once(plurai.once({name}).{member})", if is_async { "await " } else { "" })
         }
     };
     let run = match agent.driven {

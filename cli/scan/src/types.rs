@@ -112,12 +112,11 @@ impl<'a> Types<'a> {
                     items.filter(|items| items["type"] != "any").map(|items| ("items".to_owned(), tidy(items).into()));
                 of_kind("list").into_iter().chain(items).collect()
             }
+            (_, "UUID" | "UUID4", _) => {
+                of_kind("str").into_iter().chain([("format".to_owned(), "uuid".into())]).collect()
+            }
             (_, name, _) => of_kind(match name {
-                _ if among(
-                    name,
-                    "str StrictStr EmailStr UUID UUID4 HttpUrl AnyUrl AnyHttpUrl Path SecretStr constr time",
-                ) =>
-                {
+                _ if among(name, "str StrictStr EmailStr HttpUrl AnyUrl AnyHttpUrl Path SecretStr constr time") => {
                     "str"
                 }
                 _ if among(name, "int StrictInt PositiveInt NonNegativeInt conint") => "int",
@@ -279,7 +278,9 @@ fn set_default(field: &mut Object, default: Site) {
             && field.get("enum").and_then(Value::as_array).is_none_or(|choices| choices.contains(value))
             && bound("minimum").is_none_or(|(least, value)| value >= least)
             && bound("maximum").is_none_or(|(most, value)| value <= most)
-            && !field.keys().any(|key| among(key, "pattern minLength maxLength exclusiveMinimum exclusiveMaximum"))
+            && !field
+                .keys()
+                .any(|key| among(key, "pattern format minLength maxLength exclusiveMinimum exclusiveMaximum"))
     };
     match value.filter(fits) {
         Some(value) => field.insert("default".to_owned(), value),

@@ -1,6 +1,7 @@
 //! New ids that look like an entity type's existing ones.
 
 use mockyard_spec::entity::Entity;
+use regex_syntax::hir::{Class, Hir, HirKind};
 use serde::{Deserialize, Serialize};
 
 use crate::draws::Stream;
@@ -30,7 +31,11 @@ impl IdStyleGuess {
             Some(key) if key.kind.is_numeric() => IdStyle::Counter { prefix: String::new(), width: 1, highest: 0 },
             _ => IdStyle::Counter { prefix: format!("{}_", entity.name), width: 1, highest: 0 },
         };
-        Self { fallback, seen: None }
+        let mut of_pattern = Self { fallback, seen: None };
+        if let Some(pattern) = key.and_then(|key| regex_syntax::parse(key.pattern.as_deref()?).ok()) {
+            of_pattern.see(&lowest_match(&pattern));
+        }
+        Self { fallback: of_pattern.finish(), seen: None }
     }
 
     /// The first id with a recognisable style sets it.
@@ -54,6 +59,21 @@ impl IdStyleGuess {
 
     pub fn finish(self) -> IdStyle {
         self.seen.unwrap_or(self.fallback)
+    }
+}
+
+/// `ORD-0000` for `ORD-\d{4}`.
+fn lowest_match(pattern: &Hir) -> String {
+    match pattern.kind() {
+        HirKind::Literal(literal) => String::from_utf8_lossy(&literal.0).into_owned(),
+        HirKind::Class(Class::Unicode(class)) => class.iter().take(1).map(|range| range.start()).collect(),
+        HirKind::Repetition(repeated) => {
+            lowest_match(&repeated.sub).repeat(repeated.min.clamp(1, 64) as usize).chars().take(128).collect()
+        }
+        HirKind::Capture(group) => lowest_match(&group.sub),
+        HirKind::Concat(parts) => parts.iter().map(lowest_match).collect(),
+        HirKind::Alternation(options) => options.iter().take(1).map(lowest_match).collect(),
+        _ => String::new(),
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::collections::{HashMap, HashSet, hash_map::Entry};
 
+use itertools::Itertools;
+
 use super::{Access, Agent, Driven, Signature};
 use crate::{
     frameworks::{
@@ -39,7 +41,12 @@ const MODEL_CALLS: &str = "completions.create completions.parse completions.stre
 const RUN_CALLS: &str = "invoke ainvoke stream astream run run_sync run_async run_streamed kickoff kickoff_async query invoke_async stream_async";
 
 fn builder(path: &str) -> Option<(Framework, i32)> {
-    let (library, path) = (Framework::of(path)?, path.trim_end_matches(".with_config"));
+    let library = Framework::of(path)?;
+    // A builder's methods return the builder.
+    let is_chained = |name: &&str| {
+        among(name, "add_node add_edge add_sequence add_conditional_edges set_entry_point set_finish_point with_config")
+    };
+    let path = &path.split('.').filter(|name| !is_chained(name)).join(".");
     let fits =
         |row: &&(Framework, &str, Framework, i32)| row.0 == library && row.1.split(' ').any(|tail| ends_in(path, tail));
     BUILDERS.iter().find(fits).map(|(.., framework, score)| (*framework, *score))

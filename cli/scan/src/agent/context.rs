@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     frameworks::{Framework, among},
-    python::{Code, Form, Kind, Scope, Site, parent},
+    python::{Code, Form, HOLE, Kind, Scope, Site, parent},
     surroundings::reaches_out,
     types::{Types, stating_required},
 };
@@ -33,8 +33,8 @@ pub struct Setting<'a> {
     pub options: IndexMap<&'static str, Value>,
     /// The class of the run's context, which the harness imports.
     pub context_class: Option<Scope<'a>>,
-    /// The lists of tools that the graph stops before.
-    pub gated: Vec<Site<'a>>,
+    /// The functions of the tools that the graph always stops before.
+    pub gated: Vec<Scope<'a>>,
     /// A module's variables that hold the conversation.
     pub kept: Vec<(Scope<'a>, &'a str)>,
     pub findings: Vec<Diagnostic>,
@@ -55,15 +55,20 @@ impl<'a> Setting<'a> {
                 let Signature { message, history, thread } = Signature::of(entry);
                 let named = [("message", message), ("history", history), ("thread", thread)];
                 setting.options.extend(named.into_iter().filter_map(|(option, name)| Some((option, name?.into()))));
+                setting.options.extend(
+                    history.and_then(|history| opening_messages(code, entry, history)).map(|start| ("start", start)),
+                );
                 setting.kept = kept_by(code, entry);
             }
             (Driven::Console(entry), _) => setting.kept = kept_by(code, entry),
             (Driven::Object(Some(built)), Framework::Langgraph) => setting.read_graph(code, built, state_updates),
             (_, Framework::OpenaiAgents) => setting.read_run_context(code),
             (_, Framework::GoogleAdk) => setting.read_session_state(code, state_updates),
+            (_, Framework::Llamaindex | Framework::Strands) => setting.read_own_state(code),
             (_, Framework::Crewai) => setting.read_inputs(code, agent),
             _ => {}
         }
+        setting.fields.retain(|name, field| field["required"] == true || !state_updates.contains(name));
         setting
     }
 
@@ -139,7 +144,17 @@ impl<'a> Setting<'a> {
                 |action| action.outcome().value()?.argument(&["0", "tools"]),
             )
         };
-        self.gated = stops.filter_map(tools_of).collect();
+        let stops = stops.collect_vec();
+        let bodies = |node: &str| {
+            tools_of(node).into_iter().flat_map(|list| code.items(list)).filter_map(|tool| tool.outcome().function())
+        };
+        let ungated = graph
+            .nodes
+            .keys()
+            .filter(|node| !stops.contains(&node.as_str()))
+            .flat_map(|node| bodies(node))
+            .collect_vec();
+        self.gated = stops.iter().flat_map(|node| bodies(node)).filter(|body| !ungated.contains(body)).collect();
         for (name, node) in own {
             let mut calls = code.run_by(node).into_iter().flat_map(|scope| code.calls_in(scope));
             self.findings.extend(calls.find(|call| reaches_out(call)).map(|call| {
@@ -194,6 +209,21 @@ impl<'a> Setting<'a> {
             .for_each(|(key, is_required)| self.need(&key, None, is_required));
     }
 
+    /// LlamaIndex's and Strands' state, which a scenario may preset.
+    fn read_own_state(&mut self, code: &Code<'a>) {
+        let preset = code
+            .calls
+            .iter()
+            .filter(|call| Framework::of(&call.path).is_some())
+            .filter_map(|call| call.site.argument(&["initial_state", "state"]));
+        let is_state = |site: &Site| {
+            site.owner()
+                .is_some_and(|of| of.source().ends_with("invocation_state") || of.source().ends_with("agent.state"))
+        };
+        let read = code.expressions().filter(is_state).filter_map(Site::key_read).map(|(key, _)| key.to_owned());
+        preset.flat_map(Site::entries).map(|(key, _)| key).chain(read).for_each(|key| self.need(&key, None, false));
+    }
+
     fn read_inputs(&mut self, code: &Code<'a>, agent: &Agent<'a>) {
         let flow = match (agent.access, agent.driven) {
             (Access::Call(class), Driven::Object(None)) => Some(class),
@@ -202,13 +232,26 @@ impl<'a> Setting<'a> {
             _ => None,
         };
         let inputs = flow.map_or_else(|| placeholders(code), flow_inputs);
-        let message = inputs.keys().find(|key| is_message(key)).or(inputs.keys().exactly_one().ok()).cloned();
-        self.is_pipeline = message.is_none();
-        if let Some(message) = message {
-            self.fields.extend(inputs.into_iter().filter(|(key, _)| *key != message));
-            self.options.insert("message", message.into());
-        }
+        let message = inputs
+            .keys()
+            .find(|key| is_message(key))
+            .or(inputs.keys().exactly_one().ok().filter(|key| !key.ends_with("id")))
+            .cloned();
+        self.is_pipeline = message.is_none() && flow.is_none_or(|flow| flow.member("conversational").value().is_none());
+        self.fields.extend(inputs.into_iter().filter(|(key, _)| !self.is_pipeline && Some(key) != message.as_ref()));
+        self.options.extend(message.map(|message| ("message", message.into())));
     }
+}
+
+/// What the agent's own caller starts a history with, such as a system prompt.
+fn opening_messages<'a>(code: &Code<'a>, entry: Scope<'a>, history: &str) -> Option<Value> {
+    let lists = code.calls_to(entry).filter_map(|call| call.given_for(history)?.meaning().value());
+    let messages = lists
+        .filter_map(|list| if let Kind::List(items) = list.kind() { list.beside(items.first()?).json() } else { None });
+    messages
+        .filter(|first| first["role"] != "user" && first["content"].as_str().is_some_and(|text| !text.contains(HOLE)))
+        .map(|first| json!([first]))
+        .next()
 }
 
 /// The fields of a Flow's state that it reads and never sets.

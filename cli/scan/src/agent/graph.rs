@@ -43,12 +43,17 @@ impl<'a> Graph<'a> {
         let state = start.keyword("state_schema").or_else(|| start.argument(&["0"]).filter(|_| is_builder));
         let (mut nodes, mut edges) = (IndexMap::new(), Vec::new());
         let is_step = |call: &&Invocation<'a>| {
-            among(call.name(), "add_node add_edge set_entry_point") && origin(call.site) == start
+            among(call.name(), "add_node add_sequence add_edge set_entry_point") && origin(call.site) == start
         };
         for call in code.calls.iter().filter(is_step) {
             let Some(first) = call.site.argument(&["0", "node", "start_key", "key"]) else { continue };
             match (call.name(), call.site.argument(&["1", "action", "end_key"])) {
                 ("add_node", action) => drop(nodes.insert(node_name(first), action.unwrap_or(first))),
+                ("add_sequence", _) => {
+                    let steps = code.items(first).into_iter().map(|step| (node_name(step), step)).collect_vec();
+                    edges.extend(steps.iter().map(|(name, _)| name.clone()).tuple_windows::<(_, _)>());
+                    nodes.extend(steps);
+                }
                 (_, Some(next)) => edges.push((node_name(first), node_name(next))),
                 (_, None) => edges.push(("START".to_owned(), node_name(first))),
             }

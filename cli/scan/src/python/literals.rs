@@ -48,6 +48,7 @@ impl<'a> Site<'a> {
         match self.outcome() {
             Meaning::Parameter(function, parameter) => Some(function.header(parameter.default.as_ref()?)),
             Meaning::Definition(property) if property.is_property() => property.returned().next(),
+            Meaning::Unknown if self.node.last_name() == "value" => self.owner(),
             Meaning::Value(site) => match site.node.last_name() {
                 _ if site.callee().is_none() => Some(site),
                 "getenv" | "get" => site.argument(&["1", "default"]),

@@ -10,12 +10,12 @@ use crate::{
     python::{Code, Site},
 };
 
-/// A text of the user's, with its file and all that the file holds.
-struct Prose {
-    file: String,
-    text: String,
-    /// Where to point at, if the text is not the file itself.
-    source: Option<(String, usize)>,
+/// A text of the user's, with its file, all that the file holds, and about where in that it starts.
+struct Prose<'a> {
+    text: &'a str,
+    file: &'a str,
+    whole: &'a str,
+    start: usize,
 }
 
 /// From the patterns that the source validates ids and codes with.
@@ -70,7 +70,11 @@ pub fn refusals(
     documents: &[&String],
     detectors: &IndexMap<String, String>,
 ) -> IndexMap<String, Diagnostic> {
-    let prose = if detectors.is_empty() { Vec::new() } else { prose(code, documents) };
+    let readme = code.program.other_files.iter().filter(|path| path.eq_ignore_ascii_case("readme.md"));
+    let read = |file: &String| Some((file.clone(), std::fs::read_to_string(code.program.root.join(file)).ok()?));
+    let documents: Vec<_> = documents.iter().copied().chain(readme).filter_map(read).collect();
+    let mut prose = sentences(code);
+    prose.extend(documents.iter().map(|(file, text)| Prose { text, file, whole: text, start: 0 }));
     // A member that is given as an example is no false match. Words and plain numbers are.
     let is_code = |found: &str| {
         found.contains(|letter: char| letter.is_ascii_digit())
@@ -80,12 +84,9 @@ pub fn refusals(
     let refusal = |(name, pattern): (&String, &String)| {
         let expression = Regex::new(pattern).ok()?;
         let (prose, found) = prose.iter().find_map(|prose| {
-            Some((prose, expression.find_iter(&prose.text).flatten().find(|found| !is_code(found.as_str()))?))
+            Some((prose, expression.find_iter(prose.text).flatten().find(|found| !is_code(found.as_str()))?))
         })?;
-        let (whole, start) = match &prose.source {
-            Some((whole, start)) => (whole, start + whole[*start..].find(found.as_str()).unwrap_or(0)),
-            None => (&prose.text, found.start()),
-        };
+        let (whole, start) = (prose.whole, prose.start + prose.whole[prose.start..].find(found.as_str()).unwrap_or(0));
         let message = format!(
             "the detector `{name}` ({pattern}) is refused, as it matches `{}` in your own prose",
             found.as_str()
@@ -93,31 +94,25 @@ pub fn refusals(
         let next = "narrow it so that it matches only members of its set, and add it under `closed_class_detectors`";
         Some((
             name.clone(),
-            Diagnostic::error(&prose.file, message).at(whole, start..start + found.as_str().len()).help(next).warning(),
+            Diagnostic::error(prose.file, message).at(whole, start..start + found.as_str().len()).help(next).warning(),
         ))
     };
     detectors.iter().filter_map(refusal).collect()
 }
 
-fn prose(code: &Code, documents: &[&String]) -> Vec<Prose> {
-    let is_sentence = |text: &&str| text.split_whitespace().count() >= 4;
-    let mut prose = Vec::new();
-    for module in &code.modules {
-        let scopes = || code.program.scopes(module);
-        let texts = scopes()
-            .filter_map(|scope| scope.block.doc.as_deref())
-            .chain(scopes().flat_map(|scope| scope.expressions()).filter_map(|site| site.node.literal()));
-        let text = texts.filter(is_sentence).collect::<Vec<_>>().join("\n");
-        prose.push(Prose { file: module.path.clone(), text, source: Some((module.text.clone(), 0)) });
-    }
-    let readme = code.program.other_files.iter().filter(|path| path.eq_ignore_ascii_case("readme.md"));
-    let read = |file: &String| {
-        Some(Prose {
-            file: file.clone(),
-            text: std::fs::read_to_string(code.program.root.join(file)).ok()?,
-            source: None,
+/// Docstrings, prompts and messages.
+fn sentences<'a>(code: &Code<'a>) -> Vec<Prose<'a>> {
+    let docs =
+        code.scopes().filter_map(|scope| Some((scope.module, scope.block.doc.as_deref()?, scope.block.span.start)));
+    let literals =
+        code.expressions().filter_map(|site| Some((site.scope.module, site.node.literal()?, site.node.span.start)));
+    let sentences = docs.chain(literals).filter(|(_, text, _)| text.split_whitespace().count() >= 4);
+    sentences
+        .map(|(module, text, start)| Prose {
+            text,
+            file: &module.path,
+            whole: &module.text,
+            start: module.text.floor_char_boundary(start),
         })
-    };
-    prose.extend(documents.iter().copied().chain(readme).filter_map(read));
-    prose
+        .collect()
 }

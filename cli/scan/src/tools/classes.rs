@@ -1,5 +1,7 @@
 //! Tools that are classes, and LlamaIndex's tool specs.
 
+use serde_json::{Value, json};
+
 use super::{Arguments, Route, Tool, config_name};
 use crate::{
     docstring::Docstring,
@@ -39,9 +41,10 @@ fn attribute<'a>(code: &Code<'a>, class: Scope<'a>, name: &str) -> Option<Site<'
                 .calls_in(constructor)
                 .filter(|call| call.name() == "__init__")
                 .find_map(|call| call.site.keyword(name));
-            let mut set = constructor
-                .statements()
-                .filter(|(statement, _)| statement.target.as_ref().is_some_and(|target| target.last_name() == name));
+            let mut set = constructor.statements().filter(|(statement, _)| {
+                statement.condition.is_none()
+                    && statement.target.as_ref().is_some_and(|target| target.last_name() == name)
+            });
             passed
                 .or_else(|| Some(set.next()?.1))
                 .filter(|given| given.text().is_some() || given.outcome().class().is_some())
@@ -70,7 +73,10 @@ fn of_class<'a>(code: &Code<'a>, framework: Framework, class: Scope<'a>) -> Vec<
         ))
     };
     let schema = attribute(code, class, "args_schema").filter(|schema| schema.source() != "None");
-    tool.arguments = schema.map_or_else(of_signature, Arguments::of_schema).unwrap_or(Arguments::Unknown);
+    tool.arguments = schema
+        .map_or_else(of_signature, Arguments::of_schema)
+        .or_else(|| declared(code, class))
+        .unwrap_or(Arguments::Unknown);
 
     let instance = |made: Site<'a>| {
         let name = made
@@ -81,10 +87,25 @@ fn of_class<'a>(code: &Code<'a>, framework: Framework, class: Scope<'a>) -> Vec<
         instance.arguments = made.keyword("args_schema").and_then(Arguments::of_schema).unwrap_or(instance.arguments);
         instance
     };
-    let (renamed, usual): (Vec<_>, Vec<_>) =
-        code.calls_to(class).map(|call| instance(call.site)).partition(|instance| instance.name != tool.name);
+    let (renamed, usual): (Vec<_>, Vec<_>) = code
+        .calls_to(class)
+        .map(|call| instance(call.site))
+        .filter(|instance| !instance.name.is_empty())
+        .partition(|instance| instance.name != tool.name);
     let is_used_as_it_is = renamed.is_empty() || !usual.is_empty();
     is_used_as_it_is.then(|| tool.clone()).into_iter().chain(renamed).collect()
+}
+
+/// From ADK's `_get_declaration`.
+fn declared<'a>(code: &Code<'a>, class: Scope<'a>) -> Option<Arguments> {
+    let given = |name: &str| {
+        code.calls_in(class.member("_get_declaration").function()?).find_map(|call| call.site.keyword(name))
+    };
+    given("parameters_json_schema").and_then(Arguments::of_schema).or_else(|| {
+        let properties: Value = given("properties")?.entries().into_iter().map(|(name, _)| (name, json!({}))).collect();
+        let required = given("required").and_then(Site::json).unwrap_or(json!([]));
+        Some(Arguments::Schema(json!({ "type": "object", "properties": properties, "required": required })))
+    })
 }
 
 fn of_spec<'a>(code: &Code<'a>, class: Scope<'a>) -> Vec<Tool<'a>> {

@@ -77,6 +77,8 @@ pub fn error_cases(body: Scope) -> Vec<Value> {
             },
             _ => return None,
         };
+        // A behavior gives such a message to the agent word for word.
+        let message = if message.contains("not found") { message.replace(&format!("'{HOLE}'"), "").replace(HOLE, "") } else { message };
         Some(json!({ "when": words::clip(&flowed(body.condition(statement)?.source()), 200), "message": flowed(&message) }))
     });
     cases.unique().collect()
@@ -110,8 +112,8 @@ pub fn asks_first(tool: &Tool) -> bool {
     flag.is_some_and(|flag| !among(flag.source(), "False None")) || tool.body.and_then(own_question).is_some()
 }
 
-/// The tools that middleware stops at, by name.
-pub fn approvals(code: &Code) -> Vec<String> {
+/// Those of `tools` that middleware stops at.
+pub fn approvals(code: &Code, tools: &[String]) -> Vec<String> {
     let gates = code.calls.iter().filter_map(|call| call.site.keyword("interrupt_on")).flat_map(Site::entries);
     let of_middleware = gates.filter(|(_, gate)| gate.source() != "False").map(|(name, _)| name);
     let hooks = code.scopes().filter(|scope| {
@@ -123,5 +125,16 @@ pub fn approvals(code: &Code) -> Vec<String> {
             .any(|hint| hint.last_name() == "BeforeToolCallEvent")
     });
     let named = hooks.filter(|hook| own_question(*hook).is_some()).flat_map(Scope::expressions).filter_map(Site::text);
-    of_middleware.chain(named).collect()
+    let overseers = code.calls.iter().filter(|call| Framework::Strands.has(&call.path, "HumanInTheLoop"));
+    let not_allowed = overseers.flat_map(|call| {
+        let allowed = call
+            .site
+            .keyword("allowed_tools")
+            .into_iter()
+            .flat_map(|list| code.items(list))
+            .filter_map(Site::text)
+            .collect_vec();
+        tools.iter().filter(move |tool| !allowed.iter().any(|name| name == *tool || name == "*")).cloned()
+    });
+    of_middleware.chain(named).chain(not_allowed).collect()
 }

@@ -19,7 +19,7 @@ struct Maker {
     name: &'static [&'static str],
     description: &'static [&'static str],
     schema: &'static [&'static str],
-    /// The name of its one argument, if it always takes one text.
+    /// The name of its one argument, if it always takes just one.
     input: Option<&'static str>,
     usual_name: &'static str,
     is_decorator: bool,
@@ -50,7 +50,7 @@ const MAKERS: &[Maker] = &[
     Maker { framework: OpenaiAgents, tails: &["function_tool", "tool"], name: &["name_override"], description: &["description_override"], ..DECORATOR },
     Maker { framework: OpenaiAgents, tails: &["FunctionTool"], function: &["on_invoke_tool", "3"], name: &["name", "0"], description: &["description", "1"], schema: &["params_json_schema", "2"], ..CONSTRUCTOR },
     Maker { framework: OpenaiAgents, tails: &["CustomTool"], function: &[], name: &["name", "0"], input: Some("input"), ..CONSTRUCTOR },
-    Maker { framework: OpenaiAgents, tails: &["ShellTool"], function: &[], usual_name: "shell", ..CONSTRUCTOR },
+    Maker { framework: OpenaiAgents, tails: &["ShellTool"], function: &[], usual_name: "shell", input: Some("commands"), ..CONSTRUCTOR },
     Maker { framework: GoogleAdk, tails: &["FunctionTool", "LongRunningFunctionTool", "AuthenticatedFunctionTool"], ..CONSTRUCTOR },
     Maker { framework: ClaudeAgentSdk, name: &["name", "0"], description: &["description", "1"], schema: &["input_schema", "2"], ..DECORATOR },
     Maker { framework: ClaudeAgentSdk, tails: &["SdkMcpTool"], function: &["handler", "3"], name: &["name", "0"], description: &["description", "1"], schema: &["input_schema", "2"], ..CONSTRUCTOR },
@@ -121,7 +121,10 @@ impl Maker {
         let schema = options.argument(self.schema);
         if let Some(input) = self.input.filter(|_| schema.is_none()) {
             let name = function.and_then(|function| function.parameters().first()).map_or(input, |first| &first.name);
-            tool.arguments = Arguments::Fields(Object::from_iter([(name.to_owned(), json!({ "type": "str" }))]));
+            tool.arguments = Arguments::Fields(Object::from_iter([(
+                name.to_owned(),
+                json!({ "type": if input == "commands" { "list" } else { "str" } }),
+            )]));
         }
         if let Some(schema) = schema.filter(|schema| schema.source() != "None") {
             tool.arguments = Arguments::of_schema(schema).unwrap_or(Arguments::Unknown);

@@ -4,16 +4,16 @@ mod classes;
 mod effects;
 mod installed;
 mod makers;
+mod names;
 mod plain;
 mod registered;
 
 use std::ops::Range;
 
-use heck::ToSnakeCase;
-use itertools::Itertools;
-use mockyard_spec::{diagnostic::Diagnostic, json::Object, words};
+use mockyard_spec::{diagnostic::Diagnostic, json::Object};
 use serde_json::{Value, json};
 
+use self::names::config_name;
 pub use self::{effects::approvals, installed::Installed, registered::Registry};
 use crate::{
     docstring::{Docstring, flowed},
@@ -69,21 +69,8 @@ pub fn defined<'a>(code: &Code<'a>) -> Vec<Tool<'a>> {
     ]
     .concat();
     tools.retain(|tool| !tool.name.is_empty());
-    let place = |module: &Module| code.modules.iter().position(|own| std::ptr::eq(*own, module));
-    tools.sort_by_cached_key(|tool| (place(tool.module), tool.span.start));
+    tools.sort_by_key(|tool| (&tool.module.path, tool.span.start));
     tools
-}
-
-/// As the config can hold it, and as the SDK looks it up. Empty if it is known only at run time.
-fn config_name(framework: Framework, name: &str) -> String {
-    match framework {
-        _ if name.contains(crate::python::HOLE) => String::new(),
-        Framework::Crewai => name.replace(['\'', '"'], "").to_snake_case(),
-        _ => name
-            .split(|letter: char| !words::is_identifier(letter.encode_utf8(&mut [0; 4])))
-            .filter(|part| !part.is_empty())
-            .join("_"),
-    }
 }
 
 impl<'a> Tool<'a> {

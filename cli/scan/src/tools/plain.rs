@@ -14,7 +14,7 @@ const SCHEMA_KEYS: [&str; 3] = ["parameters", "input_schema", "inputSchema"];
 
 /// The function that a registry's value is, or that it calls.
 fn function_in(value: Site<'_>) -> Option<Scope<'_>> {
-    value.parts().into_iter().find_map(|part| part.meaning().function())
+    value.outcome().function().or_else(|| value.parts().into_iter().find_map(|part| part.meaning().function()))
 }
 
 /// Each text that a dict, an assignment or an `if` pairs with one of the repository's functions.

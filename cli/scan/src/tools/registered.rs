@@ -42,7 +42,8 @@ fn lists_given<'a>(call: &Invocation<'a>) -> Vec<Site<'a>> {
         _ => "tools",
     };
     let is_library = call.target.is_none() && !among(&call.path, "dict print");
-    [place, "tools", "functions", "tools_or_functions", "allowed_tools"]
+    let by_name = if Framework::of(&call.path) == Some(Framework::ClaudeAgentSdk) { "allowed_tools" } else { "tools" };
+    [place, "tools", "functions", "tools_or_functions", by_name]
         .into_iter()
         .unique()
         .filter(|_| is_library)
@@ -63,6 +64,7 @@ impl<'a, 'b> Registry<'a, 'b> {
         registry.add_servers(elsewhere);
         let items = code.calls.iter().flat_map(|call| lists_given(call).into_iter().flat_map(|list| code.items(list)));
         items.unique().collect_vec().into_iter().for_each(|item| registry.follow(item, 0));
+        registry.add_prefixes();
         registry.settle();
         registry
     }
@@ -191,6 +193,25 @@ impl<'a, 'b> Registry<'a, 'b> {
                 self.findings.push(site.finding("a tool that is given by its path is not followed".to_owned(), BY_HAND))
             }
             _ => {}
+        }
+    }
+
+    /// A toolset may put a word before each of its tools' names.
+    fn add_prefixes(&mut self) {
+        for call in &self.code.calls {
+            let is_mcp = call.path.to_lowercase().contains("mcp");
+            let Some(prefix) = call
+                .site
+                .argument(if is_mcp { &["tool_name_prefix", "prefix"] } else { &["tool_name_prefix"] })
+                .and_then(Site::text)
+            else {
+                continue;
+            };
+            let is_its_own = |tool: &&mut Tool<'a>| match call.target {
+                Some(toolset) => tool.made.is_some_and(|made| made.scope.outward().contains(&toolset)),
+                None => is_mcp && tool.framework == Framework::Mcp,
+            };
+            self.tools.iter_mut().filter(is_its_own).for_each(|tool| tool.name = format!("{prefix}_{}", tool.name));
         }
     }
 
