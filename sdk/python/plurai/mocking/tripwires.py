@@ -61,12 +61,22 @@ def watch(module: ModuleType) -> None:
         if suspect := _arm(value, key):
             suspect.is_registered = True
     classes = [value for _, value in members if isinstance(value, type) and project.owns(value)]
-    for neighbours in [members, *map(holdings.members, classes)]:
+    for neighbours in [members, *map(_own_members, classes)]:
         defined_here = [entry for entry in neighbours if _is_defined_in(module, entry.value)]
         if any(ledger.tool_of(layer) for entry in defined_here for layer in functions_in(entry.value)):
             for key, value in defined_here:
                 if not str(key).startswith("_") and key not in _ENTRY_POINTS:
                     _arm(value, key)
+
+
+def _own_members(cls: type) -> list[holdings.Entry]:
+    """A library calls the methods of its own interface, such as a toolset's `get_tools`, and not as tools."""
+    inherited = {name for base in cls.__mro__ if not project.owns(base) for name in vars(base)}
+    return [
+        entry
+        for entry in holdings.members(cls)
+        if entry.key not in inherited or any(map(ledger.tool_of, functions_in(entry.value)))
+    ]
 
 
 def _is_defined_in(module: ModuleType, value: object) -> bool:
