@@ -43,7 +43,10 @@ fn attribute<'a>(code: &Code<'a>, class: Scope<'a>, name: &str) -> Option<Site<'
                 .find_map(|call| call.site.keyword(name));
             let mut set = constructor.statements().filter(|(statement, _)| {
                 statement.condition.is_none()
-                    && statement.target.as_ref().is_some_and(|target| target.last_name() == name)
+                    && statement
+                        .target
+                        .as_ref()
+                        .is_some_and(|target| constructor.site(target).source().strip_prefix("self.") == Some(name))
             });
             passed
                 .or_else(|| Some(set.next()?.1))

@@ -135,7 +135,7 @@ impl<'a> Tool<'a> {
         let (key, arguments) = match &self.arguments {
             Arguments::Fields(fields) => ("args", json!(fields)),
             Arguments::Schema(schema) => ("input_schema", schema.clone()),
-            Arguments::Unknown => ("input_schema", json!({ "type": "object" })),
+            Arguments::Unknown => ("input_schema", json!({ "type": "object", "additionalProperties": true })),
         };
         let errors = self.body.map(effects::error_cases).filter(|cases| !cases.is_empty());
         let descriptor = json!({ "description": self.description, key: arguments, "returns": self.returns(), "error_cases": errors });
