@@ -138,3 +138,24 @@ def test_a_tool_that_the_provider_runs_cannot_be_mocked(project, model):
 
     assert (run.code, model.requests) == (3, [])
     assert "google_search is a GoogleSearchTool, which cannot be mocked" in str(run.report["findings"])
+
+
+def test_a_pipelines_structured_output(project, model):
+    model.script = script(Summarise=[call("set_model_response", status="placed")])
+    app = stocked(project()).configure("shape: pipeline")
+    with (app.root / "desk/agent.py").open("a") as source:
+        source.write("import pydantic\nroot_agent.output_schema = pydantic.create_model('Summary', status=str)\n")
+
+    run = app.run(
+        [
+            {
+                "id": "a",
+                "input": {"task": "Summarise"},
+                "context": {"customer_id": "c_7"},
+                "expect": {"says": ["placed"]},
+            }
+        ],
+        trials=1,
+    )
+
+    assert run.assert_passed().attempt("a")["transcript"][0]["output"] == {"status": "placed"}

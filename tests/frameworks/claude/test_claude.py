@@ -39,6 +39,7 @@ def scripted(model):
             call("Agent", subagent_type="scribe", description="Note", prompt="Save it", run_in_background=False),
             "Noted.",
         ],
+        Summarise=[call("StructuredOutput", status="placed"), "Done."],
         Hours=[call("opening_hours", city="Oslo"), "Open in {result}"],
         Pry=[call("track_parcel", order_id="o_0"), "Sorry: {result}"],
         Contact=[call("find_contact", name="x"), "It is {result}"],
@@ -192,3 +193,25 @@ def test_options_that_turn_hooks_off_do_not_open_the_gate(project, option, kind)
     run = app.run([scenario("a", "Touch", says=[])], trials=1)
 
     assert (run.code, [finding["kind"] for finding in run.report["findings"]]) == (3, [kind])
+
+
+def test_a_pipelines_structured_output(project):
+    app = stocked(project()).configure("shape: pipeline")
+    with (app.root / "desk.py").open("a") as source:
+        source.write(
+            "options.output_format = {'type': 'json_schema', 'schema': {'type': 'object', 'required': ['status']}}"
+        )
+
+    run = app.run(
+        [
+            {
+                "id": "a",
+                "input": {"task": "Summarise"},
+                "context": {"customer_id": "c_7"},
+                "expect": {"says": ["placed"]},
+            }
+        ],
+        trials=1,
+    )
+
+    assert run.assert_passed().attempt("a")["transcript"][0]["output"] == {"status": "placed"}

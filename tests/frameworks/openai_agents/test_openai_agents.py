@@ -176,3 +176,24 @@ def test_a_tool_that_the_config_lacks_stops_the_run_even_under_a_real_agent(proj
     app = stocked(project()).configure("tools: {ask_courier: {mode: real}}")
 
     assert_stops_without(app, "track_parcel", "Where is it?")
+
+
+def test_a_pipelines_structured_output(project, model):
+    model.script = script(Summarise=['{"status": "placed"}'])
+    app = stocked(project()).configure("shape: pipeline")
+    with (app.root / "desk.py").open("a") as source:
+        source.write("import pydantic\ntriage_agent.output_type = pydantic.create_model('Summary', status=str)\n")
+
+    run = app.run(
+        [
+            {
+                "id": "a",
+                "input": {"task": "Summarise"},
+                "context": {"customer_id": "c_7"},
+                "expect": {"says": ["placed"]},
+            }
+        ],
+        trials=1,
+    )
+
+    assert run.assert_passed().attempt("a")["transcript"][0]["output"] == {"status": "placed"}

@@ -14,6 +14,7 @@ from plurai.driving.turn import Turn
 from plurai.frameworks import approvals
 from plurai.frameworks.adk.events import CONFIRMATION, questions_in, reply_from
 from plurai.frameworks.attachments import attachments_of
+from plurai.harness.replies import parsed_arguments
 
 
 @dataclass
@@ -38,6 +39,8 @@ async def run_turn(agent: Any, turn: Turn, **options: Any) -> dict[str, Any]:
     reply = reply_from(events) or {"messages": []}
     if events and events[-1].error_code and not events[-1].content:
         raise RuntimeError(f"the model failed with {events[-1].error_code}: {events[-1].error_message}")
+    if reply["messages"] and not conversation.pending and _has_schema(runner.agent, events[-1].author):
+        reply.setdefault("output", parsed_arguments(reply["messages"][-1]["content"]))
     return {**reply, "messages": [{"role": "user", "content": turn.text}, *reply["messages"]]}
 
 
@@ -50,6 +53,11 @@ def _runner(agent: Any) -> Runner:
         runner = InMemoryRunner(agent) if isinstance(agent, BaseAgent) else InMemoryRunner(node=agent)
     attempt.at_end(runner.close)
     return runner
+
+
+def _has_schema(root: object, author: str) -> bool:
+    """Such an agent's result is JSON in the text of its last event."""
+    return isinstance(root, BaseAgent) and bool(getattr(root.find_agent(author), "output_schema", None))
 
 
 def _answer(question: FunctionCall, choice: object) -> Part:
