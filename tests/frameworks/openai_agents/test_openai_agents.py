@@ -63,7 +63,7 @@ def test_approval_after_a_handoff(project, model):
         ]
     ).assert_passed()
 
-    # TMP    assert app.config["tools"]["cancel_order"]["needs_approval"] is True
+    assert app.config["tools"]["cancel_order"]["needs_approval"] is True
     pending = [{"name": "cancel_order", "args": {"order_id": "o_1"}}]
     assert run.attempt("yes")["transcript"][0]["interrupt"] == {"choices": ["approve", "reject"], "tool_calls": pending}
     assert (run.calls("yes"), run.calls("no")) == (CANCELLING, [])
