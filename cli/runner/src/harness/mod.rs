@@ -56,6 +56,8 @@ struct Process {
     child: Child,
     group: Option<Pid>,
     log: PathBuf,
+    /// Of its socket, and of what it keeps only while it runs.
+    _folder: tempfile::TempDir,
 }
 
 impl Drop for Process {
@@ -102,12 +104,13 @@ impl Harness {
             }
         };
         let too_slow = || Problem::new("import_failed", format!("the harness was not ready within {LOAD_TIMEOUT:?}"));
-        // Only this user can enter the folder, and it is gone once the harness has connected.
+        // Only this user can enter the folder.
         let folder = tempfile::tempdir().map_err(not_started)?;
         let path = folder.path().join("harness");
         let listener = UnixListener::bind(&path).map_err(not_started)?;
         let (child, log) = launch.spawn(&path, slot).map_err(not_started)?;
-        let mut process = Process { group: child.id().and_then(|id| Pid::from_raw(id as i32)), child, log };
+        let mut process =
+            Process { group: child.id().and_then(|id| Pid::from_raw(id as i32)), child, log, _folder: folder };
         let socket = tokio::select! {
             biased;
             accepted = timeout(LOAD_TIMEOUT, listener.accept()) => accepted.map_err(|_| too_slow())?.map_err(not_started)?.0,

@@ -11,6 +11,8 @@ from plurai.problem import HarnessError
 
 Kept = TypeVar("Kept")
 
+#: A folder that the runner removes when this process ends, however it ends.
+scratch: str | None = None
 _closers: list[Callable[[], object]] = []
 _resets: list[Callable[[], object]] = []
 

@@ -4,6 +4,7 @@ import io
 import os
 import sys
 
+from plurai.driving import attempt
 from plurai.harness.channel import Channel
 from plurai.harness.server import serve
 
@@ -18,6 +19,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             # The process ends without flushing, and no print should fail for its characters.
             stream.reconfigure(line_buffering=True, errors="backslashreplace")
+    attempt.scratch = os.path.dirname(path)
     serve(Channel(path))
 
 

@@ -38,6 +38,6 @@ def read_json(given: str | Path, options: ClaudeAgentOptions) -> dict[str, Any]:
 
 def _folder() -> str:
     """For the CLI's sessions and memories."""
-    folder = tempfile.TemporaryDirectory(prefix="mockyard-", ignore_cleanup_errors=True)
+    folder = tempfile.TemporaryDirectory(prefix="mockyard-", dir=attempt.scratch, ignore_cleanup_errors=True)
     attempt.at_end(folder.cleanup)
     return folder.name
