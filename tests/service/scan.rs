@@ -275,7 +275,7 @@ fn what_is_not_the_projects_is_skipped_and_a_broken_file_is_only_a_finding() {
     }
     let report = scan(&project, &[]).json(0);
     assert!(findings(&report)[0].starts_with("old.py:2 this file was skipped: it does not parse"));
-    assert_eq!((&report["agent"]["name"], &report["files"]), (&json!("graph"), &json!(8)));
+    assert_eq!((&report["agent"]["name"], &report["files"]), (&json!("graph"), &json!(9)));
     assert_eq!(scan(&project, &["--list"]).json(0)["tools"].as_array().unwrap().len(), 2);
     assert!(!project.path("../ran").exists());
 }
@@ -416,4 +416,36 @@ fn any_text_in_the_source_stays_text_in_the_config() {
     for (text, tool) in texts.iter().zip(config(&project)["tools"].as_object().unwrap().values()) {
         assert_eq!(tool["descriptor"]["args"]["on"], json!({ "type": "str", "enum": [text], "default": text }));
     }
+}
+
+#[test]
+fn a_slip_in_a_file_that_the_agent_needs_takes_nothing_out_of_the_config() {
+    for file in ["../src/shop/tools/orders.py", "../src/shop/graph.py"] {
+        let project = shop();
+        scan(&project, &[]).json(0);
+        let before = [CONFIG, "simulate.py"].map(|name| project.read(name));
+        project.write(file, project.read(file) + "def (");
+        assert!(findings(&scan(&project, &[]).json(1))[0].contains("does not parse"));
+        assert_eq!([CONFIG, "simulate.py"].map(|name| project.read(name)), before);
+    }
+}
+
+#[test]
+fn a_function_that_runs_several_agents_is_the_agent() {
+    let project = repository(&[(
+        "team.py",
+        r#"
+from strands import Agent
+planner, unused = None, None
+planner = Agent()
+writer = Agent()
+def research(question):
+    return writer(str(planner(question)))
+"#,
+    )]);
+    let report = scan(&project, &[]).json(0);
+    assert_eq!(report["agent"]["name"], "research");
+    assert_eq!(findings(&report), ["team.py:4 this model's host is not in the source, so a run would block it"]);
+    project.edit(CONFIG, "model_hosts: []", "model_hosts: [bedrock-runtime.eu-west-1.amazonaws.com]");
+    assert_eq!(findings(&scan(&project, &[]).json(0)), [""; 0]);
 }

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use crate::{
     Request, Scan,
-    agent::{Access, Agent, Driven, Setting},
+    agent::{Agent, Driven, Setting},
     frameworks::Framework,
     harness,
     python::{Code, Module, Program, Scope},
@@ -48,18 +48,27 @@ fn earlier_entry(config: &Value) -> Option<String> {
 }
 
 pub fn assemble(program: &Program, request: &Request) -> Scan {
-    let everything = Code::of(program, program.modules.iter().collect());
-    let find = |wanted: Option<&str>| Agent::find(&everything, wanted);
+    let everything = Code::of(program, program.around_models());
+    let find = |wanted: &str| {
+        // The user's word counts even for a function that is not seen to use a model.
+        let anywhere = || Agent::find(&Code::of(program, program.modules.iter().collect()), Some(wanted));
+        Agent::find(&everything, Some(wanted)).or_else(anywhere)
+    };
+    let earlier = earlier_entry(request.config);
     let found = match &request.entry {
-        Some(wanted) => find(Some(wanted)),
-        None => earlier_entry(request.config).and_then(|wanted| find(Some(&wanted))).or_else(|| find(None)),
+        Some(wanted) => find(wanted),
+        None => earlier.as_deref().and_then(find).or_else(|| Agent::find(&everything, None)),
     };
     let (agent, doubt) = found.unzip();
-    let mut findings = [program.findings.clone(), doubt.flatten().into_iter().collect()].concat();
+    let mut findings = program.faults();
+    findings.extend(doubt.unwrap_or_else(|| crate::agent::out_of_reach(&everything)));
     let modules = match &agent {
         Some(agent) => program.reached_from(agent.module),
-        None => program.modules.iter().filter(|module| !module.is_test()).collect(),
+        None => everything.modules.iter().copied().filter(|module| !module.is_test()).collect(),
     };
+    let was_entry = |module: &&Module| earlier.as_ref().is_some_and(|earlier| crate::agent::is_at(module, earlier));
+    let is_partial =
+        modules.iter().copied().chain(program.modules.iter().filter(was_entry)).any(|module| module.fault.is_some());
     let (code, mut installed) = (Code::of(program, modules), Installed::new(request.site_packages.clone()));
     let framework = agent
         .as_ref()
@@ -101,10 +110,7 @@ pub fn assemble(program: &Program, request: &Request) -> Scan {
 
     let roots = program.import_roots(&code.modules);
     let name_of = |module: &Module| program.import_name(module, &roots).1;
-    let built_by = agent.as_ref().and_then(|agent| match agent.access {
-        Access::Variable => None,
-        Access::Call(maker) | Access::Member(maker, ..) => maker.runs(),
-    });
+    let built_by = agent.as_ref().and_then(|agent| agent.access.maker());
     let models = tools
         .iter()
         .filter_map(tools::Tool::model)
@@ -138,6 +144,9 @@ pub fn assemble(program: &Program, request: &Request) -> Scan {
 
     let (hosts, (entities, links), names) =
         (hosts::find(&code, framework), world::of(&tools), entries.keys().collect_vec());
+    let listed = request.config["egress"]["model_hosts"].to_string();
+    findings
+        .extend(hosts.unknown.iter().filter(|(sign, _)| !listed.contains(sign)).map(|(_, finding)| finding.clone()));
     let config = filled(json!({
         "shape": if setting.is_pipeline { "pipeline" } else { "dialog" },
         "agent": agent.as_ref().map(|agent| about(agent, &setting, &name_of(agent.module))),
@@ -185,7 +194,21 @@ pub fn assemble(program: &Program, request: &Request) -> Scan {
         unmockable: unmockable.collect(),
         refused_detectors: refused.into_keys().collect(),
         files: program.modules.len(),
+        is_partial,
+        first_scenario: first_scenario(&setting),
     }
+}
+
+fn first_scenario(setting: &Setting) -> String {
+    let blanks = |names: Vec<&String>| names.into_iter().map(|name| (name.clone(), json!("…"))).collect::<Object>();
+    let context =
+        blanks(setting.fields.iter().filter(|(_, field)| field["required"] == true).map(|(name, _)| name).collect());
+    let start = if setting.is_pipeline {
+        ("input", json!(blanks(setting.inputs.iter().collect())))
+    } else {
+        ("turns", json!(["Hello"]))
+    };
+    crate::yaml::flow(&filled(json!({ "id": "first", start.0: start.1, "context": unless_empty(context) })))
 }
 
 fn about(agent: &Agent, setting: &Setting, module: &str) -> Object {
@@ -206,7 +229,12 @@ fn obstacles(agent: &Agent, code: &Code) -> Vec<Diagnostic> {
         });
     let tops = code.modules.iter().map(|module| code.program.top(module));
     let started = tops.filter_map(|top| {
-        let mut calls = code.calls_in(top).filter(|call| !call.is_script_only);
+        // Outside Streamlit, `chat_input` gives nothing, so what follows it does not run.
+        let waits = code
+            .calls_in(top)
+            .find(|call| call.name() == "chat_input")
+            .map_or(usize::MAX, |call| call.site.node.span.start);
+        let mut calls = code.calls_in(top).filter(|call| !call.is_script_only && call.site.node.span.start < waits);
         let start = calls.find(|call| crate::agent::starts_conversation(code, call))?;
         let next = "put it under `if __name__ == \"__main__\":`";
         Some(blocker(start.site.finding(

@@ -2,6 +2,10 @@
 
 use serde::Serialize;
 
+/// Those that the scan can only name.
+pub const OTHER_FRAMEWORKS: &str =
+    "pydantic_ai autogen autogen_agentchat smolagents agno semantic_kernel haystack dspy";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Framework {

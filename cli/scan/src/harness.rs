@@ -69,11 +69,14 @@ pub fn write(
     line("# 2. Route tools to the mock environment, each by its `mode` in the config.".to_owned());
     let routes = tools.iter().filter_map(|tool| match tool.route {
         Route::Module(module) => Some(format!("plurai.apply_mocks({})", json!(name_of(module)))),
-        Route::Function(function) => Some(format!(
-            "plurai.route({}, {})",
-            json!(tool.name),
-            json!(format!("{}:{}", name_of(function.module), function.qualified_name()))
-        )),
+        Route::Function(function) => {
+            let path = format!("{}:{}", name_of(function.module), function.qualified_name());
+            let renamed = (!tool.renamed.is_empty()).then(|| json!(tool.renamed));
+            Some(format!(
+                "plurai.route({})",
+                [json!(tool.name), json!(path)].into_iter().chain(renamed).map(|part| python(&part)).join(", ")
+            ))
+        }
         Route::Dispatch | Route::Inline => None,
     });
     routes.unique().sorted().for_each(&mut line);
@@ -95,6 +98,7 @@ pub fn write(
     let driven = match agent.access {
         Access::Variable => name,
         Access::Call(maker) => format!("{}plurai.once({name})", if maker.block.is_async { "await " } else { "" }),
+        Access::Local(_, variable) => format!("await plurai.built_in({name}, {})", json!(variable)),
         Access::Member(_, member, false) => format!("plurai.once({name}).{member}"),
         Access::Member(class, member, true) => {
             let is_async = class.member(member).function().is_some_and(|method| method.block.is_async);

@@ -46,6 +46,10 @@ pub struct Scan {
     pub unmockable: Vec<(String, Diagnostic)>,
     pub refused_detectors: Vec<String>,
     pub files: usize,
+    /// A file that the agent needs could not be read, so what seems to be gone may not be.
+    pub is_partial: bool,
+    /// One that the agent can be run on.
+    pub first_scenario: String,
 }
 
 fn on_deep_stacks<T: Send>(work: impl FnOnce() -> T + Send) -> std::io::Result<T> {
@@ -53,7 +57,13 @@ fn on_deep_stacks<T: Send>(work: impl FnOnce() -> T + Send) -> std::io::Result<T
 }
 
 pub fn scan(request: &Request) -> std::io::Result<Scan> {
-    on_deep_stacks(|| config::assemble(&Program::load(request.root), request))
+    on_deep_stacks(|| {
+        let program = Program::load(request.root);
+        let scan = config::assemble(&program, request);
+        // Freeing a large one takes a good part of the scan's time.
+        std::thread::spawn(move || drop(program));
+        scan
+    })
 }
 
 /// Every tool that is defined under `root`, whichever agent has it, with the files that were skipped.
@@ -66,6 +76,6 @@ pub fn list(root: &Path) -> std::io::Result<(Vec<Value>, Vec<Diagnostic>)> {
         };
         let listed =
             tools::defined(&Code::of(&program, program.modules.iter().collect())).into_iter().map(describe).collect();
-        (listed, program.findings)
+        (listed, program.faults())
     })
 }

@@ -45,7 +45,7 @@ fn scalar(value: &Value, is_in_flow: bool) -> String {
     }
 }
 
-fn flow(value: &Value) -> String {
+pub fn flow(value: &Value) -> String {
     match value {
         Value::Array(items) => format!("[{}]", items.iter().map(flow).join(", ")),
         Value::Object(entries) if !entries.is_empty() => {

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from plurai.backend import get_session, get_simulation_context, tool_trail, using
     from plurai.driving.agents import once, run_agent
+    from plurai.driving.borrowing import built_in
     from plurai.driving.console import run_console
     from plurai.driving.functions import run_function
     from plurai.errors import ServiceError, ToolError
@@ -26,6 +27,7 @@ __all__ = [
     "Session",
     "ToolError",
     "apply_mocks",
+    "built_in",
     "fresh",
     "get_session",
     "get_simulation_context",
@@ -47,6 +49,7 @@ __all__ = [
 _EXPORTS = {
     "backend": ("get_session", "get_simulation_context", "tool_trail", "using"),
     "driving.agents": ("once", "run_agent"),
+    "driving.borrowing": ("built_in",),
     "driving.console": ("run_console",),
     "driving.functions": ("run_function",),
     "errors": ("ServiceError", "ToolError"),

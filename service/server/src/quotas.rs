@@ -106,8 +106,12 @@ impl Gauge {
     pub async fn admit<F: Future<Output = Result<u64>>>(&self, bytes: u64, measure: impl FnOnce() -> F) -> Result<()> {
         let Some(quota) = self.quota else { return Ok(()) };
         let fits = || self.measured.load(Relaxed).saturating_add(self.added.load(Relaxed) + bytes) <= quota;
-        if !fits() || self.added.load(Relaxed) > quota / 64 {
-            let mut measured_at = self.measured_at.lock().await;
+        // While there is room, only the request that measures waits for it.
+        let turn = match fits() {
+            true => (self.added.load(Relaxed) > quota / 64).then(|| self.measured_at.try_lock().ok()).flatten(),
+            false => Some(self.measured_at.lock().await),
+        };
+        if let Some(mut measured_at) = turn {
             if measured_at.is_none_or(|at| at.elapsed() >= Duration::from_secs(1)) {
                 let counted = self.added.load(Relaxed);
                 self.measured.store(Box::pin(measure()).await?, Relaxed);

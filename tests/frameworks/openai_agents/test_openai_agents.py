@@ -15,6 +15,7 @@ from order_desk import (
     stocked,
 )
 from rig import call, wire
+from rig.shop import assert_two_lookups
 
 HAND_OFF = call("transfer_to_cancellations")
 
@@ -197,3 +198,7 @@ def test_a_pipelines_structured_output(project, model):
     )
 
     assert run.assert_passed().attempt("a")["transcript"][0]["output"] == {"status": "placed"}
+
+
+def test_an_agent_that_is_built_in_main_is_run_without_mains_own_prompt(project):
+    assert_two_lookups(project("agent_script").scan())

@@ -53,3 +53,7 @@ def test_a_class_that_streams_from_anthropic(project, model):
 
     assert model.requests[-1].texts("system") == ["You help u_ada."]
     assert run.tokens == (80, 16)
+
+
+def test_branches_that_pass_arguments_under_other_names(project):
+    assert_two_lookups(project("agent_branches").scan())

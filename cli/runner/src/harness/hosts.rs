@@ -4,12 +4,13 @@ use mockyard_spec::config::Egress;
 use reqwest::Url;
 use serde::Serialize;
 
-const MODEL_VARIABLES: [&str; 7] = [
+const MODEL_VARIABLES: [&str; 8] = [
     "OPENAI_BASE_URL",
     "OPENAI_API_BASE",
     "ANTHROPIC_BASE_URL",
     "ANTHROPIC_API_URL",
     "AZURE_OPENAI_ENDPOINT",
+    "AZURE_API_BASE",
     "GOOGLE_GEMINI_BASE_URL",
     "OLLAMA_HOST",
 ];

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet, hash_map::Entry};
 
 use itertools::Itertools;
+use mockyard_spec::diagnostic::Diagnostic;
 
 use super::{Access, Agent, Driven, Signature};
 use crate::{
@@ -10,7 +11,7 @@ use crate::{
         Framework::{
             self, ClaudeAgentSdk, Crewai, Custom, GoogleAdk, Langchain, Langgraph, Llamaindex, OpenaiAgents, Strands,
         },
-        among, ends_in,
+        OTHER_FRAMEWORKS, among, ends_in, root,
     },
     python::{Code, Form, Invocation, Kind, Scope, Site, parent},
 };
@@ -74,7 +75,10 @@ fn running(call: &Invocation) -> Option<Framework> {
     let direct = || {
         MODEL_CALLS.split_whitespace().any(|tail| ends_in(&call.path, tail) || ends_in(written, tail)).then_some(Custom)
     };
-    builder(&call.path).map(|(framework, _)| framework).or(framework).or_else(direct)
+    // A Strands agent is run by calling it.
+    let called =
+        || framework_built_by(call.site.callee()?.outcome().value()?).filter(|framework| *framework == Strands);
+    builder(&call.path).map(|(framework, _)| framework).or(framework).or_else(direct).or_else(called)
 }
 
 /// Whether the call waits for a person or runs a model, itself or through the repository's functions.
@@ -87,10 +91,24 @@ pub fn starts_conversation<'a>(code: &Code<'a>, call: &Invocation<'a>) -> bool {
             .is_some_and(|target| code.run_by(target).into_iter().flat_map(|scope| code.calls_in(scope)).any(talks))
 }
 
+/// For a repository with no candidate: where an agent is built that no harness can get at.
+pub fn out_of_reach(code: &Code) -> Option<Diagnostic> {
+    let calls = || code.calls.iter().filter(|call| !call.site.scope.module.is_test());
+    let unreachable = calls().find(|call| running(call).is_some()).map(|call| {
+        let next = "give it a name at the top of a module or of a function, or put it in a function that takes the user's message";
+        call.site.finding("a harness cannot get at this agent without a rewrite".to_owned(), next)
+    });
+    unreachable.or_else(|| {
+        let call = calls().find(|call| among(root(&call.path), OTHER_FRAMEWORKS))?;
+        let next = "name a function that takes the user's message with `--entry FILE:NAME`, and add its tools to the config and to `apply_mocks`";
+        Some(call.site.finding(format!("the scan does not know `{}`", root(&call.path)), next))
+    })
+}
+
 /// With `is_named`, also the functions that are not seen to run a model, as the user says that one does.
 pub fn all<'a>(code: &Code<'a>, is_named: bool) -> Vec<Agent<'a>> {
     let (inner, declared) = (inner_agents(code), declared_graphs(code));
-    let mut agents = [objects(code), functions(code, is_named)].concat();
+    let mut agents = [objects(code), functions(code, &inner, is_named)].concat();
     for agent in &mut agents {
         let is_inner = matches!(agent.driven, Driven::Object(Some(built)) if inner.contains(&built));
         let is_declared = declared.contains(&format!("{}:{}", agent.module.path, agent.name))
@@ -159,6 +177,18 @@ fn objects<'a>(code: &Code<'a>) -> Vec<Agent<'a>> {
         for child in top.children().filter(|child| child.is_top_level()) {
             let (name, span) = (child.name(), &child.block.span);
             child.returned().for_each(|value| consider(name, span, Access::Call(child), value, 3));
+            let runs_first = |value: Site| {
+                code.calls_in(child)
+                    .any(|call| call.site.node.span.end < value.node.span.start && starts_conversation(code, call))
+            };
+            for (statement, value) in child.statements().filter(|_| is_reachable(child)) {
+                if let Some(variable) = statement
+                    .assigned_name()
+                    .filter(|_| value.outcome().value().and_then(built_by).is_some() && !runs_first(value))
+                {
+                    consider(name, span, Access::Local(child, variable), value, 15);
+                }
+            }
             for method in child.children().filter(|_| child.is(Form::Class)) {
                 let is_public = !method.name().starts_with('_') && method.parameters().is_empty();
                 let access = Access::Member(child, method.name(), !method.is_property());
@@ -188,7 +218,7 @@ fn objects<'a>(code: &Code<'a>) -> Vec<Agent<'a>> {
     agents
 }
 
-fn functions<'a>(code: &Code<'a>, is_named: bool) -> Vec<Agent<'a>> {
+fn functions<'a>(code: &Code<'a>, inner: &HashSet<Site<'a>>, is_named: bool) -> Vec<Agent<'a>> {
     let mut pending: Vec<_> = code.calls.iter().filter_map(|call| Some((call.site.scope, running(call)?))).collect();
     // A framework is more telling than the client that it uses, so it is taken first.
     pending.sort_by_key(|(_, framework)| *framework != Custom);
@@ -213,9 +243,22 @@ fn functions<'a>(code: &Code<'a>, is_named: bool) -> Vec<Agent<'a>> {
         };
         let dispatches = framework != Custom || mentions("tool_calls tool_use function_call");
         let reads_console = run.iter().flat_map(|scope| code.calls_in(*scope)).any(|call| call.path == "input");
+        let started = run
+            .iter()
+            .flat_map(|scope| code.calls_in(*scope))
+            .filter(|call| builder(&call.path).is_none() && running(call).is_some());
+        let objects = started
+            .flat_map(|call| [call.site.callee(), call.site.owner(), call.site.argument(&["0", "starting_agent"])])
+            .flatten();
+        let agents = objects
+            .filter_map(|object| object.outcome().value())
+            .filter(|built| built_by(*built).is_some() && !inner.contains(built));
+        // One that runs several agents is the whole, and each of them only a part.
+        let conducts = agents.unique().count() > 1;
         let (driven, score) = match (signature.message, signature.history) {
             (None, None) if reads_console => (Driven::Console(function), 24),
             (None, None) => return None,
+            (Some(_), _) if conducts => (Driven::Function(function), 43),
             (Some(_), _) => (Driven::Function(function), if dispatches { 30 } else { 20 }),
             (None, Some(_)) => (Driven::Function(function), if dispatches { 27 } else { 18 }),
         };

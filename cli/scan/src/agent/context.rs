@@ -29,6 +29,8 @@ pub struct Setting<'a> {
     /// More keys of `agent`.
     pub about: Object,
     pub is_pipeline: bool,
+    /// The keys of a pipeline's input.
+    pub inputs: Vec<String>,
     /// For the harness's call, as JSON that is also Python.
     pub options: IndexMap<&'static str, Value>,
     /// The class of the run's context, which the harness imports.
@@ -103,12 +105,13 @@ impl<'a> Setting<'a> {
                 .find(|key| among(key, "answer response reply output result generation final_answer final_response"));
             match state.keys().find(|key| is_message(key)).zip(reply) {
                 Some((message, reply)) => self.options.extend([("message", json!(message)), ("reply", json!(reply))]),
-                None => self.is_pipeline = true,
+                None => (self.is_pipeline, self.inputs) = (true, state.keys().cloned().collect()),
             }
         }
         let own = graph.functions().filter(|(name, _)| !loaders.contains_key(*name)).collect_vec();
         let written =
             own.iter().flat_map(|(_, node)| written_by(*node)).chain(state_updates.iter().cloned()).collect_vec();
+        self.inputs.retain(|key| !written.contains(key));
         let is_given = |key: &str| {
             key == "messages"
                 || self.options.get("message").is_some_and(|own| own == key)
@@ -238,6 +241,7 @@ impl<'a> Setting<'a> {
             .or(inputs.keys().exactly_one().ok().filter(|key| !key.ends_with("id")))
             .cloned();
         self.is_pipeline = message.is_none() && flow.is_none_or(|flow| flow.member("conversational").value().is_none());
+        self.inputs = inputs.keys().cloned().collect();
         self.fields.extend(inputs.into_iter().filter(|(key, _)| !self.is_pipeline && Some(key) != message.as_ref()));
         self.options.extend(message.map(|message| ("message", message.into())));
     }

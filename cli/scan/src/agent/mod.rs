@@ -8,7 +8,7 @@ use itertools::Itertools;
 use mockyard_spec::diagnostic::Diagnostic;
 
 pub use self::{
-    candidates::{framework_built_by, starts_conversation},
+    candidates::{framework_built_by, out_of_reach, starts_conversation},
     context::Setting,
 };
 use crate::{
@@ -29,6 +29,18 @@ pub enum Access<'a> {
     Call(Scope<'a>),
     /// It then takes a member of the instance, and with `true` calls that too.
     Member(Scope<'a>, &'a str, bool),
+    /// It runs a function only until that has set this variable.
+    Local(Scope<'a>, &'a str),
+}
+
+impl<'a> Access<'a> {
+    /// The function that runs before the first turn.
+    pub fn maker(self) -> Option<Scope<'a>> {
+        match self {
+            Self::Variable => None,
+            Self::Call(made) | Self::Member(made, ..) | Self::Local(made, _) => made.runs(),
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -49,6 +61,14 @@ pub struct Agent<'a> {
     pub driven: Driven<'a>,
     span: std::ops::Range<usize>,
     score: i32,
+}
+
+/// Whether `wanted`, before any colon, is this module's file, its name or its folder.
+pub fn is_at(module: &Module, wanted: &str) -> bool {
+    let place =
+        wanted.split(':').next().unwrap_or_default().trim_start_matches("./").trim_end_matches(".py").replace('/', ".");
+    let own = module.key().replace('/', ".");
+    crate::frameworks::ends_in(&own, &place) || own.starts_with(&format!("{place}."))
 }
 
 pub fn is_message(name: &str) -> bool {
@@ -119,7 +139,7 @@ impl<'a> Agent<'a> {
     /// Such as `Assistant.answer`.
     pub fn symbol(&self) -> String {
         match self.access {
-            Access::Member(_, member, _) => format!("{}.{member}", self.name),
+            Access::Member(_, member, _) | Access::Local(_, member) => format!("{}.{member}", self.name),
             _ => self.name.to_owned(),
         }
     }
@@ -129,11 +149,8 @@ impl<'a> Agent<'a> {
     }
 
     fn is_named(&self, wanted: &str) -> bool {
-        let (place, name) = wanted.split_once(':').unwrap_or((wanted, ""));
-        let place = place.trim_start_matches("./").trim_end_matches(".py").replace('/', ".");
-        let own = self.module.key().replace('/', ".");
-        let is_here = crate::frameworks::ends_in(&own, &place) || own.starts_with(&format!("{place}."));
-        is_here && [self.name, &self.symbol(), ""].contains(&name)
+        is_at(self.module, wanted)
+            && [self.name, &self.symbol(), ""].contains(&wanted.split_once(':').map_or("", |(_, name)| name))
     }
 
     pub fn finding(&self, message: String, next: impl Into<String>) -> Diagnostic {
@@ -142,12 +159,11 @@ impl<'a> Agent<'a> {
 
     /// The parameters that must come from a scenario's context, each with its function.
     fn open_parameters(&self) -> Vec<(Scope<'a>, &'a Parameter)> {
-        let maker = match self.access {
-            Access::Variable => None,
-            Access::Call(made) | Access::Member(made, ..) => made.runs(),
-        };
-        let of_maker =
-            maker.into_iter().flat_map(|maker| maker.parameters().iter().map(move |parameter| (maker, parameter)));
+        let of_maker = self
+            .access
+            .maker()
+            .into_iter()
+            .flat_map(|maker| maker.parameters().iter().map(move |parameter| (maker, parameter)));
         let entry = if let Driven::Function(function) = self.driven { Some(function) } else { None };
         let of_entry = entry.into_iter().flat_map(|entry| {
             entry

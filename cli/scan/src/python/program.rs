@@ -8,14 +8,18 @@ use std::{
 };
 
 use ignore::{DirEntry, WalkBuilder};
+use itertools::Itertools;
 use mockyard_spec::{diagnostic::Diagnostic, limits};
 use rayon::prelude::*;
 
 use super::{
     Scope, statements,
-    syntax::{Import, Syntax},
+    syntax::{Block, Import, Syntax},
 };
 
+use crate::frameworks::{Framework, OTHER_FRAMEWORKS, among, is_library, root};
+
+const OTHER_CLIENTS: &str = "ollama groq mistralai cohere together";
 const LARGEST_FILE: u64 = 4 << 20;
 const SKIPPED: [&str; 5] = ["node_modules", "site-packages", "__pycache__", "plurai_sim", "dist-packages"];
 
@@ -24,8 +28,6 @@ pub struct Program {
     pub modules: Vec<Module>,
     /// The files that are not Python.
     pub other_files: Vec<String>,
-    /// About the files that could not be read.
-    pub findings: Vec<Diagnostic>,
     /// The root's own name, if it is a package.
     package: Option<String>,
     /// By the file's path without `.py` or `/__init__.py`.
@@ -38,6 +40,8 @@ pub struct Module {
     pub path: String,
     pub text: String,
     pub syntax: Syntax,
+    /// Why it could not be read, which leaves it empty.
+    pub fault: Option<Diagnostic>,
     /// For each import that is the repository's own: the folder that its path starts in.
     pub(super) origins: Vec<Option<String>>,
 }
@@ -55,6 +59,15 @@ fn ancestors(path: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(parent(path)), |folder| (!folder.is_empty()).then(|| parent(folder)))
 }
 
+fn closure<'a>(mut reached: Vec<&'a Module>, next_to: impl Fn(&'a Module) -> Vec<&'a Module>) -> Vec<&'a Module> {
+    let (mut seen, mut next): (HashSet<_>, _) = (reached.iter().map(|module| &module.path).collect(), 0);
+    while let Some(module) = reached.get(next) {
+        reached.extend(next_to(module).into_iter().filter(|found| seen.insert(&found.path)));
+        next += 1;
+    }
+    reached
+}
+
 fn is_wanted(entry: &DirEntry) -> bool {
     let is_environment = || ["pyvenv.cfg", "conda-meta"].iter().any(|sign| entry.path().join(sign).exists());
     let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
@@ -62,7 +75,15 @@ fn is_wanted(entry: &DirEntry) -> bool {
 }
 
 impl Module {
-    fn read(root: &Path, path: &str) -> Result<Self, Diagnostic> {
+    fn read(root: &Path, path: &str) -> Self {
+        let (text, syntax, fault) = match Self::parse(root, path) {
+            Ok((text, syntax)) => (text, syntax, None),
+            Err(fault) => (String::new(), Syntax { blocks: vec![Block::default()], imports: Vec::new() }, Some(fault)),
+        };
+        Self { path: path.to_owned(), text, syntax, fault, origins: Vec::new() }
+    }
+
+    fn parse(root: &Path, path: &str) -> Result<(String, Syntax), Diagnostic> {
         let skipped = |why: String, next: &str| {
             Diagnostic::error(path, format!("this file was skipped: {why}")).help(next).warning()
         };
@@ -73,7 +94,7 @@ impl Module {
         }
         let text = String::from_utf8_lossy(&fs::read(root.join(path)).map_err(unreadable)?).into_owned();
         match statements::parse(&text) {
-            Ok(syntax) => Ok(Self { path: path.to_owned(), text, syntax, origins: Vec::new() }),
+            Ok(syntax) => Ok((text, syntax)),
             Err(error) => {
                 let next = "if the agent uses it, fix it and scan again";
                 Err(skipped(format!("it does not parse ({})", error.error), next).at(&text, error.location.into()))
@@ -109,16 +130,14 @@ impl Program {
             .filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()) && entry.path().is_file());
         let paths = files.filter_map(|entry| Some(entry.path().strip_prefix(root).ok()?.to_str()?.to_owned()));
         let (python, other_files): (Vec<_>, Vec<_>) = paths.partition(|path| path.ends_with(".py"));
-        let read = python.par_iter().map(|path| Module::read(root, path));
-        let (modules, findings): (Vec<Module>, _) =
-            read.partition_map(|read| read.map_or_else(rayon::iter::Either::Right, rayon::iter::Either::Left));
+        let modules: Vec<Module> = python.par_iter().map(|path| Module::read(root, path)).collect();
 
         let by_key: HashMap<_, _> =
             modules.iter().enumerate().map(|(index, module)| (module.key().to_owned(), index)).collect();
         let folders = modules.iter().flat_map(|module| ancestors(&module.path)).map(str::to_owned).collect();
         let package =
             root.file_name().and_then(|name| name.to_str()).filter(|_| by_key.contains_key("")).map(str::to_owned);
-        let mut program = Self { root: root.to_owned(), modules, other_files, findings, package, by_key, folders };
+        let mut program = Self { root: root.to_owned(), modules, other_files, package, by_key, folders };
         let sources: BTreeSet<&str> = program
             .folders
             .iter()
@@ -146,7 +165,7 @@ impl Program {
         }
         // A script finds its neighbours even in a package, but there a library of the same name is likelier.
         let (in_package, plain): (Vec<_>, Vec<_>) = ancestors(&module.path).partition(|folder| self.is_package(folder));
-        let is_known = crate::frameworks::is_library(import.path.first()?);
+        let is_known = is_library(import.path.first()?);
         let mut folders =
             plain.into_iter().chain(sources.iter().copied()).chain(in_package.into_iter().filter(|_| !is_known));
         let is_other = |key: &String| self.module(key).is_some_and(|found| !std::ptr::eq(found, module));
@@ -177,19 +196,39 @@ impl Program {
         Scope { program: self, module, block: &module.syntax.blocks[0] }
     }
 
+    pub fn faults(&self) -> Vec<Diagnostic> {
+        self.modules.iter().filter_map(|module| module.fault.clone()).collect()
+    }
+
+    fn imported_by<'a>(&'a self, module: &'a Module) -> impl Iterator<Item = &'a Module> {
+        let own = module.syntax.imports.iter().zip(&module.origins);
+        let imported = own.filter_map(|(import, origin)| Some(self.keys(origin.as_ref()?, &import.path))).flatten();
+        let packages = ancestors(&module.path).take_while(|folder| self.is_package(folder)).map(str::to_owned);
+        imported.chain(packages).filter_map(|key| self.module(&key))
+    }
+
     /// The modules that importing `start` can run, `start` first.
     pub fn reached_from<'a>(&'a self, start: &'a Module) -> Vec<&'a Module> {
-        let (mut reached, mut seen, mut next) = (vec![start], HashSet::from([start.key()]), 0);
-        while let Some(module) = reached.get(next).copied() {
-            let own = module.syntax.imports.iter().zip(&module.origins);
-            let imported = own.filter_map(|(import, origin)| Some(self.keys(origin.as_ref()?, &import.path))).flatten();
-            let packages = ancestors(&module.path).take_while(|folder| self.is_package(folder)).map(str::to_owned);
-            reached.extend(
-                imported.chain(packages).filter_map(|key| self.module(&key)).filter(|found| seen.insert(found.key())),
-            );
-            next += 1;
-        }
-        reached
+        closure(vec![start], |module| self.imported_by(module).collect())
+    }
+
+    /// The modules that use a framework or a model, themselves or through others, and those that they import.
+    pub fn around_models(&self) -> Vec<&Module> {
+        let is_sign = |library: String| {
+            Framework::of(&library).is_some()
+                || [OTHER_CLIENTS, OTHER_FRAMEWORKS].iter().any(|list| among(root(&library), list))
+        };
+        let users = self.modules.iter().filter(|module| module.libraries().any(is_sign)).collect();
+        let importers = self
+            .modules
+            .iter()
+            .flat_map(|module| self.imported_by(module).map(move |imported| (imported.key(), module)))
+            .into_group_map();
+        let users = closure(users, |module| importers.get(module.key()).cloned().unwrap_or_default());
+        closure(users, |module| self.imported_by(module).collect())
+            .into_iter()
+            .sorted_by_key(|module| &module.path)
+            .collect()
     }
 
     /// The folders that must be on the import path for `modules` to find each other. `..` is above the root.

@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeSet, sync::LazyLock};
 
+use mockyard_spec::diagnostic::Diagnostic;
 use regex::Regex;
 
 use crate::{
@@ -44,6 +45,58 @@ const SERVICES: [(&str, &str); 6] = [
 pub struct Hosts {
     pub production: BTreeSet<String>,
     pub models: BTreeSet<String>,
+    /// For a provider whose host depends on a region: a part of every such host, and the finding.
+    pub unknown: Vec<(&'static str, Diagnostic)>,
+}
+
+/// The word that names it, a part of its hosts, and what to list.
+const REGIONAL: [(&str, &str, &str); 3] = [
+    ("bedrock", "bedrock-runtime", "`bedrock-runtime.REGION.amazonaws.com`"),
+    ("vertex", "aiplatform", "`REGION-aiplatform.googleapis.com` and `oauth2.googleapis.com`"),
+    ("azure", "azure", "`RESOURCE.openai.azure.com`, unless AZURE_OPENAI_ENDPOINT or AZURE_API_BASE names it,"),
+];
+
+fn regional(code: &Code) -> Vec<(&'static str, Diagnostic)> {
+    let models = code.calls.iter().filter(|call| Framework::of(&call.path).is_some()).map(|call| {
+        let named = call.site.argument(&["model", "0"]);
+        // Strands uses Bedrock unless it is given another model's object.
+        let is_usual = Framework::Strands.has(&call.path, "Agent") && named.is_none_or(|named| named.text().is_some());
+        let prefix = named
+            .and_then(Site::text)
+            .and_then(|name| Some(name.split_once(['/', ':'])?.0.to_owned()))
+            .filter(|prefix| !prefix.contains(' '));
+        (
+            call.site,
+            if is_usual {
+                "bedrock".to_owned()
+            } else {
+                format!("{} {}", call.name(), prefix.unwrap_or_default()).to_lowercase()
+            },
+        )
+    });
+    let switches = code.scopes().flat_map(|scope| {
+        scope.block.statements.iter().flat_map(move |statement| {
+            statement.target.iter().chain(&statement.value).flat_map(move |node| scope.site(node).parts())
+        })
+    });
+    let signs: Vec<_> = models
+        .chain(
+            switches
+                .filter(|site| site.node.literal() == Some("GOOGLE_GENAI_USE_VERTEXAI"))
+                .map(|site| (site, "vertex".to_owned())),
+        )
+        .collect();
+    let finding = |(word, part, hosts): (&str, &'static str, &str)| {
+        let (site, _) = signs.iter().find(|(_, words)| words.contains(word))?;
+        Some((
+            part,
+            site.finding(
+                "this model's host is not in the source, so a run would block it".to_owned(),
+                format!("add {hosts} to `egress.model_hosts`"),
+            ),
+        ))
+    };
+    REGIONAL.into_iter().filter_map(finding).collect()
 }
 
 /// With its port apart.
@@ -61,12 +114,19 @@ fn provider(words: &str) -> Option<&'static str> {
 }
 
 pub fn find(code: &Code, framework: Framework) -> Hosts {
-    let mut hosts = Hosts::default();
-    let options = code
-        .calls
-        .iter()
-        .filter(|call| Framework::of(&call.path).is_some_and(|own| own != Framework::Mcp))
-        .flat_map(|call| call.site.keywords());
+    let mut hosts = Hosts { unknown: regional(code), ..Hosts::default() };
+    let options =
+        code.calls.iter().filter(|call| Framework::of(&call.path).is_some_and(|own| own != Framework::Mcp)).flat_map(
+            |call| {
+                let takes_model = among(
+                    call.name(),
+                    "init_chat_model create_agent create_react_agent LiteLlm LLM LitellmModel completion acompletion",
+                );
+                call.site
+                    .keywords()
+                    .chain(call.site.positional().take(usize::from(takes_model)).map(|model| ("model", model)))
+            },
+        );
     let mut has_own_address = false;
     for (name, value) in options {
         let value = value.entry("base_url").filter(|_| name == "client_args").unwrap_or(value);
@@ -74,17 +134,22 @@ pub fn find(code: &Code, framework: Framework) -> Hosts {
             let own = host(value).map(|(host, port)| host + &port);
             has_own_address |= own.is_some();
             hosts.models.extend(own);
-        } else if let Some(model) = value.text().filter(|_| among(name, "model llm model_name model_id")) {
+        } else if let Some(model) = value.text().filter(|_| among(name, "model llm model_name model_id model_provider"))
+        {
             let family =
                 [("gpt", OPENAI), ("claude", PROVIDERS[1].1)].into_iter().find(|(family, _)| model.starts_with(family));
             hosts.models.extend(
-                provider(&model).or(family.map(|(_, host)| host)).filter(|_| !has_own_address).map(str::to_owned),
+                provider(&model)
+                    .or(family.map(|(_, host)| host))
+                    .filter(|_| !has_own_address && !model.contains("anthropic."))
+                    .map(str::to_owned),
             );
         }
     }
     let usual = match framework {
         Framework::OpenaiAgents | Framework::Crewai => Some(OPENAI),
         Framework::ClaudeAgentSdk => provider("anthropic"),
+        Framework::GoogleAdk => Some(GEMINI),
         _ => None,
     };
     let of_clients = code

@@ -8,7 +8,7 @@ use mockyard_spec::{config::Stubs, diagnostic::Diagnostic};
 
 use super::{CONNECTIONS, is_for_model, is_service, reaches_out};
 use crate::{
-    frameworks::{Framework, among, root},
+    frameworks::{Framework, among, ends_in, root},
     python::{Code, Form, Invocation, Module, Scope, Site},
     types::Types,
 };
@@ -57,6 +57,16 @@ pub fn find<'a>(
                 },
             }
         }
+        let fetches = run
+            .iter()
+            .flat_map(|scope| code.calls_in(*scope))
+            .filter(|call| !call.is_script_only && !is_stubbed && is_fetch(call));
+        findings.extend(fetches.map(|call| {
+            let next =
+                "a run blocks that: allow its host in `egress.allow_hosts`, or add its module to `stubs.modules`";
+            call.site
+                .finding("this reaches outside the process while the agent loads, and is not stubbed".to_owned(), next)
+        }));
         loading.extend(run.into_iter().filter(|_| !is_stubbed));
     }
     // Setting a key is all that some clients need to be ready.
@@ -69,6 +79,13 @@ pub fn find<'a>(
     modules.extend(targets.filter(|path| is_service(path)).map(|path| root(&path).to_owned()));
     let (modules, attributes) = (modules.into_iter().sorted().collect(), attributes.into_iter().sorted().collect());
     Stubs { modules, attributes, env: variables(code, &loading) }
+}
+
+/// One whose result a framework goes on to check, so that a stub would not do.
+fn is_fetch(call: &Invocation) -> bool {
+    const FETCHES: &str = "WebBaseLoader.load RecursiveUrlLoader.load SQLDatabase.from_uri hub.pull SimpleWebPageReader.load_data google.auth.default";
+    let is_file = || call.site.argument(&["0"]).and_then(Site::text).is_some_and(|url| url.starts_with("sqlite"));
+    FETCHES.split(' ').any(|tail| ends_in(&call.path, tail)) && !is_file()
 }
 
 /// A module that gives the agent no more than its connection: no prompt, no model, and nothing that is `needed`.
@@ -115,7 +132,8 @@ fn variables<'a>(code: &Code<'a>, loading: &IndexSet<Scope<'a>>) -> IndexMap<Str
         {
             let is_number = site.callee().is_some_and(|callee| among(callee.source(), "int float"));
             let name = variable_read(if is_number { site.argument(&["0"]).unwrap_or(site) } else { site });
-            name.into_iter().for_each(|name| _ = found.entry(name).or_insert(is_number));
+            name.into_iter()
+                .for_each(|name| _ = found.entry(name).or_insert(if is_number { "int" } else { "str" }.to_owned()));
         }
     }
     let settings = loading.iter().flat_map(|scope| code.calls_in(*scope)).filter_map(|call| call.target);
@@ -123,20 +141,18 @@ fn variables<'a>(code: &Code<'a>, loading: &IndexSet<Scope<'a>>) -> IndexMap<Str
         let prefix = class
             .member("model_config")
             .value()
-            .and_then(|config| config.keyword("env_prefix")?.text())
-            .unwrap_or_default();
+            .and_then(|config| config.keyword("env_prefix"))
+            .or_else(|| class.member("Config").class()?.member("env_prefix").value());
+        let prefix = prefix.and_then(Site::text).unwrap_or_default();
         let required = crate::types::stating_required(Types::default().fields(class))
             .into_iter()
             .filter(|(_, field)| field["required"] == true);
         found.extend(required.map(|(name, field)| {
-            (
-                format!("{prefix}{name}").to_uppercase(),
-                among(field["type"].as_str().unwrap_or_default(), "int float bool"),
-            )
+            (format!("{prefix}{name}").to_uppercase(), field["type"].as_str().unwrap_or_default().to_owned())
         }));
     }
     let own = found.into_iter().filter(|(name, _)| !is_for_model(name) && !for_models.contains(name)).sorted();
-    own.map(|(name, is_number)| (name.clone(), stand_in(&name, is_number).to_owned())).collect()
+    own.map(|(name, kind)| (name.clone(), stand_in(&name, &kind).to_owned())).collect()
 }
 
 fn variable_read(site: Site) -> Option<String> {
@@ -157,10 +173,12 @@ fn variable_read(site: Site) -> Option<String> {
         .filter(|name| mockyard_spec::words::is_identifier(name) && (site.callee().is_none() || is_setting(name)))
 }
 
-fn stand_in(name: &str, is_number: bool) -> &'static str {
+fn stand_in(name: &str, kind: &str) -> &'static str {
     let has = |list: &str| name.split('_').any(|word| among(word, list));
     match has("URL URI DSN ENDPOINT") {
-        _ if is_number || has("PORT") => "1",
+        _ if kind == "list" => "[]",
+        _ if kind == "dict" => "{}",
+        _ if among(kind, "int float bool") || has("PORT") => "1",
         true if has("REDIS") => "redis://stub.invalid",
         true if has("MONGO MONGODB") => "mongodb://stub.invalid",
         true if has("DATABASE DB POSTGRES PG DSN") => "postgresql://stub.invalid/stub",

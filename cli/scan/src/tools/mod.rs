@@ -56,6 +56,8 @@ pub struct Tool<'a> {
     pub description: Option<String>,
     pub arguments: Arguments,
     pub route: Route<'a>,
+    /// Its name for each parameter that its function calls otherwise.
+    pub renamed: Object,
 }
 
 /// Every tool that `code` defines, whether or not an agent is given it.
@@ -92,7 +94,19 @@ impl<'a> Tool<'a> {
 
     fn bare(framework: Framework, name: &str, module: &'a Module, span: Range<usize>) -> Self {
         let (name, arguments, route) = (config_name(framework, name), Arguments::Unknown, Route::Dispatch);
-        Self { name, framework, module, span, body: None, made: None, class: None, description: None, arguments, route }
+        Self {
+            name,
+            framework,
+            module,
+            span,
+            body: None,
+            made: None,
+            class: None,
+            description: None,
+            arguments,
+            route,
+            renamed: Object::new(),
+        }
     }
 
     fn describe(&mut self, given: Option<Site>) {

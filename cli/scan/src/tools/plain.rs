@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use heck::ToSnakeCase;
+use mockyard_spec::json::Object;
 
 use super::{Arguments, Route, Tool, config_name};
 use crate::{
@@ -48,7 +49,9 @@ pub fn pairings<'a>(code: &Code<'a>) -> HashMap<&'a str, Scope<'a>> {
 impl<'a> Tool<'a> {
     pub(super) fn run_by_hand(mut self, function: Option<Scope<'a>>) -> Self {
         self.route = match function {
-            Some(function) if function.is_top_level() && function.name() == self.name => Route::Module(function.module),
+            Some(function) if function.is_top_level() && function.name() == self.name && self.renamed.is_empty() => {
+                Route::Module(function.module)
+            }
             Some(function) if !function.block.is_script_only => Route::Function(function),
             _ => Route::Inline,
         };
@@ -137,9 +140,23 @@ pub fn schemas<'a>(code: &Code<'a>) -> Vec<Tool<'a>> {
         // Code that runs under `if name == …` may call a helper first, so a function of the very name is surer.
         let paired = paired.get(tool.name.as_str()).copied();
         let function = paired.filter(|paired| paired.name() == tool.name).or(same).or(paired).or(snake);
+        tool.renamed = function.map(|function| renamed(code, function, &tool.arguments.names())).unwrap_or_default();
         *tool = tool.clone().run_by_hand(function);
     }
     tools
+}
+
+/// From a call such as `find(given["order_id"])`, where the parameter is `oid`.
+fn renamed<'a>(code: &Code<'a>, function: Scope<'a>, arguments: &[&String]) -> Object {
+    let argument_in = |given: Site<'a>| {
+        let keys = given.meaning().value().unwrap_or(given).parts().into_iter().filter_map(Site::key_read);
+        keys.map(|(key, _)| key).find(|key| arguments.iter().any(|argument| argument == key))
+    };
+    let pairs = function.parameters().iter().filter_map(|parameter| {
+        let argument = code.calls_to(function).find_map(|call| argument_in(call.given_for(&parameter.name)?))?;
+        (argument != parameter.name).then(|| (parameter.name.clone(), argument.into()))
+    });
+    pairs.collect()
 }
 
 /// Functions under a decorator of the repository's own that files them as tools.

@@ -250,6 +250,23 @@ fn doubts(tool: &Tool) -> Vec<Diagnostic> {
             "list them under its `input_schema`",
         ));
     }
+    if let Some(body) = tool
+        .body
+        .filter(|body| tool.framework == Framework::Custom && body.parameters().len() > 1 && !body.block.takes_keywords)
+    {
+        let is_taken = |argument: &&String| {
+            body.parameters().iter().any(|own| own.name == **argument)
+                || tool.renamed.values().any(|own| own == *argument)
+        };
+        if let Some(argument) = tool.arguments.names().into_iter().find(|argument| !is_taken(argument)) {
+            let next =
+                "name the parameter in simulate.py, as in `plurai.route(TOOL, PATH, {\"parameter\": \"argument\"})`";
+            findings.push(tool.finding(
+                format!("it is not clear which parameter of `{}` takes the argument `{argument}`", body.name()),
+                next,
+            ));
+        }
+    }
     if let Some(question) = tool.body.and_then(effects::own_question) {
         let next =
             "to test the question, give the tool `mode: real`, and mock the function that it calls after the answer";

@@ -10,6 +10,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from plurai import frameworks
+from plurai.mocking import ledger
 from plurai.mocking.layers import functions_in
 from plurai.spec import ToolSpec
 from plurai.values import contents_of
@@ -40,10 +41,12 @@ class Parameters:
 
     def select(self, args: tuple[Any, ...], kwargs: Mapping[str, Any], spec: ToolSpec) -> dict[str, Any]:
         """What to send for a call with these arguments."""
+        renamed = ledger.renamed.get(spec.name, {})
         given = {
-            name: value
+            renamed.get(name, name): value
             for name, value in {**self._name_positions(args, kwargs, spec), **kwargs}.items()
             if name not in self.injected and (name in spec.arguments or name not in _PLUMBING)
+            if value is not None or name not in renamed
         }
         if (bundle := spread(given, spec)) is not None:
             return bundle

@@ -18,6 +18,8 @@ class Interception(NamedTuple):
 functions: WeakKeyDictionary[FunctionType, Interception] = WeakKeyDictionary()
 #: Tools whose real code was found, and intercepted.
 intercepted: set[str] = set()
+#: By tool, its name for each parameter that its function calls otherwise.
+renamed: dict[str, Mapping[str, str]] = {}
 #: Tools that the harness says it answers by name.
 declared: set[str] = set()
 #: By tool: what the harness asked for, or None where it left everything to the config.

@@ -1,5 +1,6 @@
 """The harness's lines that name a part of the agent by its path, as `module:name.name`."""
 
+from collections.abc import Mapping
 from importlib import import_module
 from typing import Any, NoReturn
 
@@ -10,9 +11,13 @@ from plurai.mocking.layers import functions_in
 from plurai.problem import HarnessError
 
 
-def route(name: str, path: str) -> None:
-    """Makes the function, method or closure at `path` the tool `name`."""
+def route(name: str, path: str, arguments: Mapping[str, str] | None = None) -> None:
+    """Makes the function, method or closure at `path` the tool `name`.
+
+    `arguments` has the tool's name for each parameter that the function calls otherwise.
+    """
     ledger.wish(name, None)
+    ledger.renamed[name] = arguments or {}
     owner, parts = _follow(path)
     target = getattr(owner, parts[0])
     if parts[1:]:

@@ -79,8 +79,5 @@ pub async fn show(
     let about = json!({ "framework": agent.framework, "module": agent.module, "name": symbol });
     let document = json!({ "dir": folder.path().to_string_lossy(), "written": written, "files": files, "agent": about, "tools": tools, "changes": changes, "findings": findings });
     output.result(&document, &text);
-    if !folder.read()?.sets.contains_key(&mockyard_spec::sets::SetKind::ScenarioSet) {
-        output.note("\nNext, put a scenario in scenarios.yaml there, and try `mockyard run`:\n  - { id: hello, turns: [Hello] }");
-    }
     Ok(())
 }

@@ -59,7 +59,7 @@ pub async fn run(options: Options, output: &mut Output) -> Result<ExitCode, Fail
         site_packages: place.site_packages()?,
     };
     let mut scan = mockyard_scan::scan(&request).context("cannot start the scan")?;
-    if scan.harness.is_none() && (request.entry.is_some() || scan.config["tools"] == json!({})) {
+    if scan.harness.is_none() && !scan.is_partial && (request.entry.is_some() || scan.config["tools"] == json!({})) {
         place.show(&scan.findings, output);
         return Err(no_agent(&request, &scan));
     }
@@ -70,6 +70,15 @@ pub async fn run(options: Options, output: &mut Output) -> Result<ExitCode, Fail
     changes.extend(settle(&mut config, &scan));
     let harness_has_drifted =
         before.contract.harness.is_some() && scan.harness.is_some() && scan.harness != before.contract.harness;
+    if scan.is_partial
+        && before.config_text.is_some()
+        && (harness_has_drifted || changes.iter().any(|change| change.change != How::Added))
+    {
+        place.show(&scan.findings, output);
+        output.note("The agent needs a file that was skipped, so the config was left as it is.");
+        output.result(&json!({ "ok": false, "written": [], "findings": scan.findings }), "");
+        return Ok(Exit::FellShort.into());
+    }
     if options.check {
         place.show(&scan.findings, output);
         return Ok(drift::report(&changes, harness_has_drifted, &uses, &scan.findings, output));
@@ -91,11 +100,21 @@ pub async fn run(options: Options, output: &mut Output) -> Result<ExitCode, Fail
             before.contract.harness.clone()
         }
     };
-    before.write_contract(&Contract::new(remembered(scan.config, &before.contract.config, &changes), harness))?;
+    before
+        .write_contract(&Contract::new(remembered(scan.config.take(), &before.contract.config, &changes), harness))?;
     output.keep_gitignore(&place.folder.project)?;
     place.show(&scan.findings, output);
     map::show(&place.folder, scan.files, &written, &changes, &scan.findings, output).await?;
-    Ok(if scan.findings.iter().any(Diagnostic::is_error) { Exit::FellShort.into() } else { ExitCode::SUCCESS })
+    if scan.findings.iter().any(Diagnostic::is_error) {
+        return Ok(Exit::FellShort.into());
+    }
+    if !files::SCENARIOS.iter().any(|name| place.folder.path().join(name).exists()) {
+        output.note(format_args!(
+            "\nNext, put a scenario in scenarios.yaml there, and try `mockyard run`:\n  - {}",
+            scan.first_scenario
+        ));
+    }
+    Ok(ExitCode::SUCCESS)
 }
 
 fn no_agent(request: &Request, scan: &Scan) -> Failure {
@@ -103,7 +122,7 @@ fn no_agent(request: &Request, scan: &Scan) -> Failure {
         request.entry.as_ref().map_or_else(|| words::count(scan.files, "Python file"), |entry| format!("`{entry}`"));
     Failure::usage(format!("no agent that a harness could drive was found in {place}")).hint(
         "name its object, or a function that takes the user's message, with `--entry FILE:NAME`; \
-        one that lives only in `main()` or in a web route needs such a function first, or a harness written by hand (docs/harness.md)",
+        or write the harness by hand (docs/harness.md)",
     )
 }
 
