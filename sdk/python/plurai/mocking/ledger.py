@@ -1,5 +1,6 @@
 """What has been intercepted so far, in this process."""
 
+from collections.abc import Mapping
 from types import FunctionType
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
