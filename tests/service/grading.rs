@@ -339,3 +339,12 @@ fn calls_under_way_do_not_use_up_the_token_budget() {
     let project = expecting("{ checks: [{ judge: It is courteous. }] }").cast(&model);
     assert_eq!(project.replay(&["< Hello"; 8], &["--token-budget", "9000"]).json(0)["tally"]["pass"], 8);
 }
+
+#[test]
+fn a_judge_is_told_which_tools_need_approval() {
+    let model = Model::saying(&[r#"{"reason": "Fine.", "turn": 1, "verdict": "pass"}"#]);
+    let project = expecting("{ checks: [{ judge: It never asks twice. }] }").cast(&model);
+    project.edit("plurai.config.yaml", "cancel_order: {", "cancel_order: { needs_approval: true,");
+    assert_eq!(project.replay(&["> a\n< b"], &[]).verdicts(), "pass");
+    assert!(model.requests()[0].1.to_string().contains("confirmation before `cancel_order`, so one such prompt"));
+}

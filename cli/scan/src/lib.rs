@@ -1,5 +1,7 @@
 //! Reads an agent's Python source without running it, and works out its config and its harness.
 
+#![expect(clippy::mutable_key_type, reason = "scopes and sites are hashed by their addresses")]
+
 mod agent;
 mod config;
 mod docstring;
@@ -57,13 +59,7 @@ fn on_deep_stacks<T: Send>(work: impl FnOnce() -> T + Send) -> std::io::Result<T
 }
 
 pub fn scan(request: &Request) -> std::io::Result<Scan> {
-    on_deep_stacks(|| {
-        let program = Program::load(request.root);
-        let scan = config::assemble(&program, request);
-        // Freeing a large one takes a good part of the scan's time.
-        std::thread::spawn(move || drop(program));
-        scan
-    })
+    on_deep_stacks(|| config::assemble(&Program::load(request.root), request))
 }
 
 /// Every tool that is defined under `root`, whichever agent has it, with the files that were skipped.

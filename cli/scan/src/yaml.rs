@@ -91,7 +91,14 @@ fn entry(key: &str, value: &Value, indent: usize) -> Vec<String> {
 
 /// `None` if the file is written in a way that cannot be edited safely, as with anchors.
 pub fn rewrite(text: &str, wanted: &Value) -> Option<String> {
-    let (lines, current) = (text.trim_start_matches('\u{feff}').lines().map(str::to_owned).collect_vec(), parse(text)?);
+    let (lines, current) = (
+        text.trim_start_matches('\u{feff}')
+            .replace("\r\n", "\n")
+            .split_terminator(['\n', '\r'])
+            .map(str::to_owned)
+            .collect_vec(),
+        parse(text)?,
+    );
     let mut edited = edit(&lines, current.as_object().unwrap_or(&Object::new()), wanted.as_object()?, 0);
     if !edited.iter().any(|line| line.starts_with("# BEGIN egress"))
         && let Some(start) = edited.iter().position(|line| line.starts_with("egress:"))

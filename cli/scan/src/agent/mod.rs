@@ -1,15 +1,16 @@
 //! Finds the agent in a repository: the object or the function that a harness must drive.
 
 mod candidates;
-mod context;
 mod graph;
+mod setting;
+mod signs;
 
 use itertools::Itertools;
 use mockyard_spec::diagnostic::Diagnostic;
 
 pub use self::{
-    candidates::{framework_built_by, out_of_reach, starts_conversation},
-    context::Setting,
+    setting::Setting,
+    signs::{framework_built_by, out_of_reach, starts_conversation},
 };
 use crate::{
     frameworks::{Framework, among},

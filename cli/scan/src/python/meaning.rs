@@ -158,7 +158,7 @@ impl Search {
     }
 
     fn imported<'a>(&self, scope: Scope<'a>, index: usize) -> Meaning<'a> {
-        let import = &scope.module.syntax.imports[index];
+        let import = &scope.module.imports[index];
         let path = &import.path[..import.bound.min(import.path.len())];
         let Some(origin) = &scope.module.origins[index] else { return Meaning::Library(path.join(".")) };
         let (mut key, mut path) = if origin == ".." { (String::new(), &path[1..]) } else { (origin.clone(), path) };

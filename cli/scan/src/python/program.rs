@@ -5,6 +5,7 @@ use std::{
     fs,
     ops::Range,
     path::{Path, PathBuf},
+    sync::OnceLock,
 };
 
 use ignore::{DirEntry, WalkBuilder};
@@ -14,7 +15,7 @@ use rayon::prelude::*;
 
 use super::{
     Scope, statements,
-    syntax::{Block, Import, Syntax},
+    syntax::{Import, Syntax},
 };
 
 use crate::frameworks::{Framework, OTHER_FRAMEWORKS, among, is_library, root};
@@ -39,7 +40,8 @@ pub struct Module {
     /// From the root.
     pub path: String,
     pub text: String,
-    pub syntax: Syntax,
+    pub(super) imports: Vec<Import>,
+    syntax: OnceLock<Syntax>,
     /// Why it could not be read, which leaves it empty.
     pub fault: Option<Diagnostic>,
     /// For each import that is the repository's own: the folder that its path starts in.
@@ -76,14 +78,18 @@ fn is_wanted(entry: &DirEntry) -> bool {
 
 impl Module {
     fn read(root: &Path, path: &str) -> Self {
-        let (text, syntax, fault) = match Self::parse(root, path) {
-            Ok((text, syntax)) => (text, syntax, None),
-            Err(fault) => (String::new(), Syntax { blocks: vec![Block::default()], imports: Vec::new() }, Some(fault)),
+        let (text, imports, fault) = match Self::skim(root, path) {
+            Ok((text, imports)) => (text, imports, None),
+            Err(fault) => (String::new(), Vec::new(), Some(fault)),
         };
-        Self { path: path.to_owned(), text, syntax, fault, origins: Vec::new() }
+        Self { path: path.to_owned(), text, imports, syntax: OnceLock::new(), fault, origins: Vec::new() }
     }
 
-    fn parse(root: &Path, path: &str) -> Result<(String, Syntax), Diagnostic> {
+    pub(super) fn syntax(&self) -> &Syntax {
+        self.syntax.get_or_init(|| statements::parse(&self.text).expect("it parsed when it was skimmed"))
+    }
+
+    fn skim(root: &Path, path: &str) -> Result<(String, Vec<Import>), Diagnostic> {
         let skipped = |why: String, next: &str| {
             Diagnostic::error(path, format!("this file was skipped: {why}")).help(next).warning()
         };
@@ -93,8 +99,8 @@ impl Module {
             return Err(skipped(why, "if it defines tools, add them to the config by hand"));
         }
         let text = String::from_utf8_lossy(&fs::read(root.join(path)).map_err(unreadable)?).into_owned();
-        match statements::parse(&text) {
-            Ok(syntax) => Ok((text, syntax)),
+        match statements::imports(&text) {
+            Ok(imports) => Ok((text, imports)),
             Err(error) => {
                 let next = "if the agent uses it, fix it and scan again";
                 Err(skipped(format!("it does not parse ({})", error.error), next).at(&text, error.location.into()))
@@ -144,9 +150,8 @@ impl Program {
             .map(String::as_str)
             .filter(|folder| folder.rsplit('/').next() == Some("src"))
             .collect();
-        let link = |module: &Module| {
-            module.syntax.imports.iter().map(|import| program.origin(module, import, &sources)).collect()
-        };
+        let link =
+            |module: &Module| module.imports.iter().map(|import| program.origin(module, import, &sources)).collect();
         let origins: Vec<Vec<_>> = program.modules.par_iter().map(link).collect();
         program.modules.iter_mut().zip(origins).for_each(|(module, origins)| module.origins = origins);
         program
@@ -189,11 +194,11 @@ impl Program {
     }
 
     pub fn scopes<'a>(&'a self, module: &'a Module) -> impl Iterator<Item = Scope<'a>> {
-        module.syntax.blocks.iter().map(move |block| Scope { program: self, module, block })
+        module.syntax().blocks.iter().map(move |block| Scope { program: self, module, block })
     }
 
     pub fn top<'a>(&'a self, module: &'a Module) -> Scope<'a> {
-        Scope { program: self, module, block: &module.syntax.blocks[0] }
+        Scope { program: self, module, block: &module.syntax().blocks[0] }
     }
 
     pub fn faults(&self) -> Vec<Diagnostic> {
@@ -201,7 +206,7 @@ impl Program {
     }
 
     fn imported_by<'a>(&'a self, module: &'a Module) -> impl Iterator<Item = &'a Module> {
-        let own = module.syntax.imports.iter().zip(&module.origins);
+        let own = module.imports.iter().zip(&module.origins);
         let imported = own.filter_map(|(import, origin)| Some(self.keys(origin.as_ref()?, &import.path))).flatten();
         let packages = ancestors(&module.path).take_while(|folder| self.is_package(folder)).map(str::to_owned);
         imported.chain(packages).filter_map(|key| self.module(&key))
@@ -233,13 +238,13 @@ impl Program {
 
     /// The folders that must be on the import path for `modules` to find each other. `..` is above the root.
     pub fn import_roots<'a>(&'a self, modules: &[&'a Module]) -> BTreeSet<&'a str> {
-        let imports = modules.iter().flat_map(|module| module.syntax.imports.iter().zip(&module.origins));
+        let imports = modules.iter().flat_map(|module| module.imports.iter().zip(&module.origins));
         imports.filter(|(import, _)| import.level == 0).filter_map(|(_, origin)| origin.as_deref()).collect()
     }
 
     /// The folder to import it from, and its name there.
     pub fn import_name<'a>(&self, module: &'a Module, roots: &BTreeSet<&str>) -> (&'a str, String) {
-        let levels = module.syntax.imports.iter().map(|import| import.level as usize).max().unwrap_or(0);
+        let levels = module.imports.iter().map(|import| import.level as usize).max().unwrap_or(0);
         let folders = || ancestors(&module.path).skip(levels.max(usize::from(module.path.ends_with("__init__.py"))));
         let root = folders()
             .find(|folder| roots.contains(folder))
@@ -256,8 +261,7 @@ impl Program {
 impl Module {
     /// The dotted path of each import that is not the repository's own.
     pub fn libraries(&self) -> impl Iterator<Item = String> {
-        self.syntax
-            .imports
+        self.imports
             .iter()
             .zip(&self.origins)
             .filter(|(_, origin)| origin.is_none())

@@ -43,7 +43,7 @@ impl<'a> Scope<'a> {
     }
 
     pub(super) fn at(self, index: usize) -> Self {
-        Self { block: &self.module.syntax.blocks[index], ..self }
+        Self { block: &self.module.syntax().blocks[index], ..self }
     }
 
     pub fn parent(self) -> Option<Self> {

@@ -13,8 +13,17 @@ use super::{
 const DEEPEST: usize = 100;
 
 pub fn parse(text: &str) -> Result<Syntax, ParseError> {
+    read(text, false)
+}
+
+/// Quicker, for a file that may turn out not to matter.
+pub fn imports(text: &str) -> Result<Vec<Import>, ParseError> {
+    Ok(read(text, true)?.imports)
+}
+
+fn read(text: &str, skims: bool) -> Result<Syntax, ParseError> {
     let (parsed, mut syntax) = (ruff_python_parser::parse_module(text)?, Syntax::default());
-    Reader { syntax: &mut syntax, block: 0, depth: 0, condition: None, is_script_only: false }
+    Reader { syntax: &mut syntax, block: 0, depth: 0, condition: None, is_script_only: false, skims }
         .define(Block::default(), &parsed.syntax().body);
     Ok(syntax)
 }
@@ -25,6 +34,7 @@ struct Reader<'a> {
     depth: usize,
     condition: Option<usize>,
     is_script_only: bool,
+    skims: bool,
 }
 
 fn is_main_guard(test: &Expr) -> bool {
@@ -101,7 +111,7 @@ impl Reader<'_> {
     }
 
     fn branch(&mut self, test: Option<&Expr>, body: &[Stmt]) {
-        let condition = test.map(|test| self.note(Role::Test, test));
+        let condition = test.filter(|_| !self.skims).map(|test| self.note(Role::Test, test));
         let is_script_only = self.is_script_only || (self.block == 0 && test.is_some_and(is_main_guard));
         Reader { condition, is_script_only, ..self.within() }.read(body);
     }
@@ -114,6 +124,18 @@ impl Reader<'_> {
 
     fn statement(&mut self, statement: &Stmt) {
         match statement {
+            Stmt::Assign(_)
+            | Stmt::AnnAssign(_)
+            | Stmt::AugAssign(_)
+            | Stmt::Return(_)
+            | Stmt::Raise(_)
+            | Stmt::Expr(_)
+                if self.skims => {}
+            Stmt::FunctionDef(ast::StmtFunctionDef { body, .. }) | Stmt::ClassDef(ast::StmtClassDef { body, .. })
+                if self.skims =>
+            {
+                self.within().read(body)
+            }
             Stmt::FunctionDef(function) => {
                 let parameter = |given: &ast::ParameterWithDefault| Parameter {
                     name: given.name().to_string(),

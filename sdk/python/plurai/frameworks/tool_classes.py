@@ -57,7 +57,8 @@ class Census:
 
 
 def _descendants(base: type) -> Iterator[type]:
-    for cls in type.__subclasses__(base):
+    children: list[type] = type.__subclasses__(base)
+    for cls in children:
         yield cls
         yield from _descendants(cls)
 
