@@ -218,9 +218,16 @@ impl<'a, 'b> Registry<'a, 'b> {
     /// Leaves one tool of each name, and says what is doubtful about them.
     fn settle(&mut self) {
         let mut kept: IndexMap<String, Tool> = IndexMap::new();
-        // In a framework, a schema with no function is a form for the model's answer.
-        let is_tool = |tool: &Tool| self.framework == Framework::Custom || !matches!(tool.route, Route::Inline);
-        for tool in std::mem::take(&mut self.tools).into_iter().filter(is_tool) {
+        for tool in std::mem::take(&mut self.tools) {
+            if self.framework != Framework::Custom && matches!(tool.route, Route::Inline) {
+                let message =
+                    format!("`{}` is a schema with no function, so it was taken for the form of an answer", tool.name);
+                self.findings.push(tool.finding(
+                    message,
+                    "if your code acts on it, that runs for real: move it into a function of that name",
+                ));
+                continue;
+            }
             match kept.get(&tool.name) {
                 None => drop(kept.insert(tool.name.clone(), tool)),
                 Some(first) if first.arguments.names() != tool.arguments.names() => {
