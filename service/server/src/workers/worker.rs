@@ -5,6 +5,7 @@ use std::{
     os::{fd::AsFd, unix::net::UnixStream},
     path::{Path, PathBuf},
     sync::{Arc, Mutex},
+    time::{Duration, Instant},
 };
 
 use mockyard_engine::{
@@ -29,6 +30,8 @@ const CORPORA: usize = 4;
 /// Of JSON text; parsed, it takes several times as much.
 const FROZEN_BYTES: usize = 128 * MIB;
 const WORLD_BYTES: usize = 256 * MIB;
+/// A worker is not told when a session ends. If one was only idle, the server sends its world again.
+const WORLD_IDLE: Duration = Duration::from_secs(10);
 
 pub fn run() -> io::Result<()> {
     close_inherited_descriptors()?;
@@ -47,6 +50,7 @@ pub fn run() -> io::Result<()> {
         programs: Vec::new(),
         corpora: Cache::new(CORPORA),
         worlds: Cache::with_weighter(WORLD_BYTES as u64, Weighed),
+        swept: Instant::now(),
     };
     let mut is_skipping = false;
     loop {
@@ -97,17 +101,24 @@ struct Worker {
     programs: Vec<(PathBuf, Option<String>, Program)>,
     corpora: Cache<PathBuf, Arc<Corpus>>,
     worlds: Cache<u64, (Mirrored, usize), Weighed>,
+    swept: Instant,
 }
 
 struct Mirrored {
     version: u64,
     world: World,
     context: Json,
+    used: Instant,
 }
 
 impl Worker {
     fn call(&mut self, job: CallJob) -> io::Result<Reply> {
         let known = self.worlds.remove(&job.world.key).map(|(_, (mirrored, _))| mirrored);
+        let used = Instant::now();
+        if used - self.swept > WORLD_IDLE / 5 {
+            self.worlds.retain(|_, (mirrored, _)| used - mirrored.used < WORLD_IDLE);
+            self.swept = used;
+        }
         let library = self.library(job.corpus)?;
         let program = match self.program(&job.pack_path, job.source)? {
             Ok(program) => program,
@@ -129,7 +140,7 @@ impl Worker {
         });
 
         let weight = (512 + world.weight() + context.text().len()).min(WORLD_BYTES / 2);
-        self.worlds.insert(job.world.key, (Mirrored { version: job.world.version, world, context }, weight));
+        self.worlds.insert(job.world.key, (Mirrored { version: job.world.version, world, context, used }, weight));
         Ok(Reply::Called(outcome))
     }
 
