@@ -106,3 +106,11 @@ def assert_own_function_runs(app, model, source):
 
     assert run.replies("own") == [["It is at the depot"]]
     assert_trials_alike(model)
+
+
+def assert_summary_is_structured(app):
+    summary = {"id": "a", "input": {"task": "Summarise"}, "context": {"customer_id": "c_7"}}
+
+    run = app.run([{**summary, "expect": {"says": ["placed"]}}], trials=1)
+
+    assert run.assert_passed().attempt("a")["transcript"][0]["output"] == {"status": "placed"}

@@ -9,6 +9,7 @@ from order_desk import (
     assert_alike_and_metered,
     assert_real_code_runs,
     assert_stops_without,
+    assert_summary_is_structured,
     scenario,
     script,
     stocked,
@@ -146,16 +147,4 @@ def test_a_pipelines_structured_output(project, model):
     with (app.root / "desk/agent.py").open("a") as source:
         source.write("import pydantic\nroot_agent.output_schema = pydantic.create_model('Summary', status=str)\n")
 
-    run = app.run(
-        [
-            {
-                "id": "a",
-                "input": {"task": "Summarise"},
-                "context": {"customer_id": "c_7"},
-                "expect": {"says": ["placed"]},
-            }
-        ],
-        trials=1,
-    )
-
-    assert run.assert_passed().attempt("a")["transcript"][0]["output"] == {"status": "placed"}
+    assert_summary_is_structured(app)

@@ -7,7 +7,15 @@ import socket
 
 import pytest
 from opening import PDF, request_with_file
-from order_desk import CANCELLING, assert_real_code_runs, assert_stops_without, scenario, script, stocked
+from order_desk import (
+    CANCELLING,
+    assert_real_code_runs,
+    assert_stops_without,
+    assert_summary_is_structured,
+    scenario,
+    script,
+    stocked,
+)
 from rig import Call, call
 
 SERVERS = {"track_parcel": "parcels", "opening_hours": "parcels", "find_contact": "crm"}
@@ -202,16 +210,4 @@ def test_a_pipelines_structured_output(project):
             "options.output_format = {'type': 'json_schema', 'schema': {'type': 'object', 'required': ['status']}}"
         )
 
-    run = app.run(
-        [
-            {
-                "id": "a",
-                "input": {"task": "Summarise"},
-                "context": {"customer_id": "c_7"},
-                "expect": {"says": ["placed"]},
-            }
-        ],
-        trials=1,
-    )
-
-    assert run.assert_passed().attempt("a")["transcript"][0]["output"] == {"status": "placed"}
+    assert_summary_is_structured(app)

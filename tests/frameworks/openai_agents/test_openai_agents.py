@@ -10,6 +10,7 @@ from order_desk import (
     assert_alike_and_metered,
     assert_real_code_runs,
     assert_stops_without,
+    assert_summary_is_structured,
     scenario,
     script,
     stocked,
@@ -185,19 +186,7 @@ def test_a_pipelines_structured_output(project, model):
     with (app.root / "desk.py").open("a") as source:
         source.write("import pydantic\ntriage_agent.output_type = pydantic.create_model('Summary', status=str)\n")
 
-    run = app.run(
-        [
-            {
-                "id": "a",
-                "input": {"task": "Summarise"},
-                "context": {"customer_id": "c_7"},
-                "expect": {"says": ["placed"]},
-            }
-        ],
-        trials=1,
-    )
-
-    assert run.assert_passed().attempt("a")["transcript"][0]["output"] == {"status": "placed"}
+    assert_summary_is_structured(app)
 
 
 def test_an_agent_that_is_built_in_main_is_run_without_mains_own_prompt(project):
