@@ -1,0 +1,2 @@
+export * from "./orders";
+export { shippingFee } from "./shipping";
