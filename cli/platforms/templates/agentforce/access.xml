@@ -1,0 +1,4 @@
+    <classAccesses>
+        <apexClass>{{class}}</apexClass>
+        <enabled>true</enabled>
+    </classAccesses>
