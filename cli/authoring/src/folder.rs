@@ -44,6 +44,13 @@ impl Folder {
         self.path.join(files::CONFIG).is_file()
     }
 
+    /// The nearer of the two, and Python's if there is neither.
+    pub fn harness_name(&self) -> &'static str {
+        let within =
+            |folder: &Path| [files::HARNESS, files::NODE_HARNESS].into_iter().find(|name| folder.join(name).is_file());
+        within(&self.path).or_else(|| within(self.project.path())).unwrap_or(files::HARNESS)
+    }
+
     /// Only files that are named here or in the config, and those of the three content folders.
     pub fn read(&self) -> Result<Contents, Error> {
         let mut revision = self.read_all([files::CONFIG, files::HANDLERS].into_iter().chain(files::INPUTS))?;

@@ -77,13 +77,17 @@ impl Project {
     }
 
     pub fn python_for(root: &Path) -> Result<PathBuf, Error> {
-        let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-        let environments = [root.join(".venv"), root.join("venv")].into_iter().chain(variable("VIRTUAL_ENV"));
+        let environments = [root.join(".venv"), root.join("venv")].into_iter().chain(path_in("VIRTUAL_ENV"));
         let own = || environments.map(|environment| environment.join("bin/python")).find(|python| python.is_file());
-        match variable("MOCKYARD_PYTHON").or_else(own) {
+        Self::program("MOCKYARD_PYTHON", || own().unwrap_or_else(|| "python3".into()))
+    }
+
+    /// The one that `variable` names, else the usual one.
+    pub fn program(variable: &str, usual: impl FnOnce() -> PathBuf) -> Result<PathBuf, Error> {
+        match path_in(variable).unwrap_or_else(usual) {
             // It is started in another directory. A bare name is for PATH to find.
-            Some(path) if path.components().count() > 1 => std::path::absolute(&path).map_err(Error::io("read", &path)),
-            name => Ok(name.unwrap_or_else(|| "python3".into())),
+            path if path.components().count() > 1 => std::path::absolute(&path).map_err(Error::io("read", &path)),
+            name => Ok(name),
         }
     }
 
@@ -174,4 +178,8 @@ impl Project {
             }
         })
     }
+}
+
+fn path_in(variable: &str) -> Option<PathBuf> {
+    std::env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from)
 }

@@ -17,7 +17,8 @@ use mockyard_spec::failure::Failure;
 
 use crate::{
     commands::{
-        call, check, corpus, demo, deploy, env, init, login, member, replay, scan, serve, token, upkeep, workspace,
+        call, check, compile_js, corpus, demo, deploy, env, init, login, member, replay, scan, serve, token, upkeep,
+        workspace,
     },
     output::Output,
 };
@@ -99,6 +100,8 @@ enum Command {
     Restore(upkeep::Restore),
     /// For the operator: delete old runs and unused content now
     Prune(upkeep::Prune),
+    #[command(hide = true)]
+    CompileJs(compile_js::Options),
 }
 
 fn main() -> ExitCode {
@@ -129,6 +132,7 @@ async fn run(command: Command, output: &mut Output) -> Result<ExitCode, Failure>
         Command::Env(command) => env::run(command, output).await?,
         Command::Demo(options) => demo::run(options, output).await?,
         Command::Deploy(options) => deploy::run(options, output).await?,
+        Command::CompileJs(options) => compile_js::run(options)?,
         Command::Init => init::run(output)?,
         Command::Login(options) => login::run(options, output).await?,
         Command::Logout => login::logout(output).await?,

@@ -13,14 +13,16 @@ pub const SCENARIOS: [&str; 3] = ["scenarios.yaml", "scenarios.yml", "scenarios.
 pub const EVALS: [&str; 2] = ["evals.yaml", "evals.yml"];
 pub const CHECKS: &str = "checks.star";
 pub const HARNESS: &str = "simulate.py";
+pub const NODE_HARNESS: &str = "simulate.mjs";
 /// Stored with a revision, though serving does not read them.
-pub const INPUTS: [&str; 6] = [
+pub const INPUTS: [&str; 7] = [
     "simulation_prd.md",
     "scenario_variables.yaml",
     "scenario_state_schema.yaml",
     "eval_intent.yaml",
     "policies_config.yaml",
     HARNESS,
+    NODE_HARNESS,
 ];
 
 /// Contents by path. Paths are relative, with `/` between their parts.

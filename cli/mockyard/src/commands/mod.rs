@@ -1,5 +1,6 @@
 pub mod call;
 pub mod check;
+pub mod compile_js;
 pub mod corpus;
 pub mod demo;
 pub mod deploy;

@@ -92,7 +92,7 @@ impl Options {
         require_playable(pinned, scenarios.clone())?;
 
         let launch = Launch::new(
-            pinned.folder.project.python()?,
+            runs::inputs::runtime(&pinned.folder)?,
             &pinned.places,
             &pinned.own.revision,
             &pinned.client,

@@ -7,8 +7,12 @@ use std::{
 };
 
 use anyhow::Context;
-use mockyard_authoring::Folder;
-use mockyard_runner::{Suite, harness::Places, read_attachment};
+use mockyard_authoring::{Folder, Project};
+use mockyard_runner::{
+    Suite,
+    harness::{Places, Runtime},
+    read_attachment,
+};
 use mockyard_spec::{
     config::Config,
     failure::Failure,
@@ -30,8 +34,15 @@ pub fn places(folder: &Folder, config: &Config) -> Result<Places, Failure> {
     Ok(Places {
         root: folder.project.root()?,
         local_state: folder.project.local_state()?,
-        harness: locate(files::HARNESS)?,
+        harness: locate(folder.harness_name())?,
         entry_wrapper: config.harness.entry_wrapper.as_deref().map(locate).transpose()?,
+    })
+}
+
+pub fn runtime(folder: &Folder) -> Result<Runtime, Failure> {
+    Ok(match folder.harness_name() {
+        files::NODE_HARNESS => Runtime::Node(Project::program("MOCKYARD_NODE", || "node".into())?),
+        _ => Runtime::Python(folder.project.python()?),
     })
 }
 
@@ -44,7 +55,7 @@ pub fn fingerprints(
     let (config, folders) = (&suite.revision.config, folders(folder));
     let Places { harness, entry_wrapper, .. } = places(folder, config)?;
     for (name, path) in
-        [(files::HARNESS, harness)].into_iter().chain(config.harness.entry_wrapper.as_deref().zip(entry_wrapper))
+        [(folder.harness_name(), harness)].into_iter().chain(config.harness.entry_wrapper.as_deref().zip(entry_wrapper))
     {
         if let Ok(content) = std::fs::read(path) {
             let content = String::from_utf8_lossy(&content).replace("\r\n", "\n");

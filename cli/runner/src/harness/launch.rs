@@ -1,4 +1,4 @@
-//! How a Python harness is started, and what it is told to load.
+//! How a harness is started, and what it is told to load.
 
 use std::{
     ffi::OsString,
@@ -11,16 +11,11 @@ use std::{
 use anyhow::Context;
 use mockyard_client::Client;
 use mockyard_engine::{grade, revision::Revision};
-use mockyard_spec::{failure::Failure, files, json::Object};
+use mockyard_spec::{failure::Failure, json::Object};
 use serde_json::{Value, json};
 use tokio::process::{Child, Command};
 
-use super::hosts;
-
-const PYTHON_SDK: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/python.rs"));
-/// The embedded SDK goes last on the path, so that one which is installed is the one used.
-const BOOTSTRAP: &str =
-    "import runpy, sys; sys.path.append(sys.argv.pop()); runpy.run_module('plurai.harness', run_name='__main__')";
+use super::{Runtime, hosts};
 
 /// All absolute.
 pub struct Places {
@@ -32,11 +27,11 @@ pub struct Places {
 }
 
 pub struct Launch {
-    pub(super) program: PathBuf,
+    pub(super) runtime: Runtime,
     pub(super) load: Value,
     variables: Vec<(OsString, OsString)>,
     root: PathBuf,
-    sdk: PathBuf,
+    arguments: Vec<OsString>,
     logs: PathBuf,
     shows_output: bool,
 }
@@ -44,7 +39,7 @@ pub struct Launch {
 impl Launch {
     /// With `shows_output`, the agent prints to this process's standard error, and otherwise to a log.
     pub fn new(
-        python: PathBuf,
+        runtime: Runtime,
         places: &Places,
         revision: &Revision,
         client: &Client,
@@ -79,6 +74,7 @@ impl Launch {
             "shape": config.shape,
             "tools": revision.tools.iter().map(tool).collect::<Object>(),
             "stubs": config.stubs,
+            "compiler": [std::env::current_exe().context("cannot find this program")?.to_string_lossy(), "compile-js"],
             "allow_hosts": allow_hosts,
             "needs_reset": grade::owned_types(revision).is_some(),
         });
@@ -88,13 +84,13 @@ impl Launch {
             name.to_string_lossy().starts_with("MOCKYARD_") || client.is_token_in(&value.to_string_lossy())
         };
         let logs = places.local_state.join("logs");
-        let sdk = fs::create_dir_all(&logs).and_then(|()| unpack_sdk(&places.local_state));
+        let arguments = fs::create_dir_all(&logs).and_then(|()| runtime.arguments(places));
         Ok(Self {
-            program: python,
+            runtime,
             load,
             variables: std::env::vars_os().filter(|variable| !is_ours(variable)).collect(),
             root: places.root.clone(),
-            sdk: sdk.with_context(|| format!("cannot write in {}", places.local_state.display()))?,
+            arguments: arguments.with_context(|| format!("cannot write in {}", places.local_state.display()))?,
             logs,
             shows_output,
         })
@@ -106,9 +102,8 @@ impl Launch {
         let log = File::create(&path)?;
         let output =
             || if self.shows_output { Ok(Stdio::from(io::stderr())) } else { log.try_clone().map(Stdio::from) };
-        let child = Command::new(&self.program)
-            .args(["-u", "-c", BOOTSTRAP])
-            .arg(&self.sdk)
+        let child = Command::new(self.runtime.program())
+            .args(&self.arguments)
             .current_dir(&self.root)
             .env_clear()
             .envs(self.variables.iter().cloned())
@@ -121,20 +116,4 @@ impl Launch {
             .spawn()?;
         Ok((child, path))
     }
-}
-
-fn unpack_sdk(local_state: &Path) -> io::Result<PathBuf> {
-    let whole: String = PYTHON_SDK.iter().flat_map(|(name, text)| [*name, text]).collect();
-    let folder = local_state.join(format!("python-{}", &files::chunk_hash(whole.as_bytes())[..12]));
-    if folder.exists() {
-        return Ok(folder);
-    }
-    let draft = tempfile::tempdir_in(local_state)?;
-    for (name, text) in PYTHON_SDK {
-        let path = draft.path().join(name);
-        path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&path, text))?;
-    }
-    // Another run may have been quicker.
-    fs::rename(draft.path(), &folder).or_else(|cause| if folder.exists() { Ok(()) } else { Err(cause) })?;
-    Ok(folder)
 }

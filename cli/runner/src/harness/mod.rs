@@ -3,6 +3,7 @@
 mod hosts;
 mod launch;
 mod messages;
+mod runtime;
 
 use std::{cell::RefCell, path::PathBuf, time::Duration};
 
@@ -22,6 +23,7 @@ pub(crate) use self::messages::{Dispatch, Message, Reply};
 pub use self::{
     launch::{Launch, Places},
     messages::{Fix, Problem},
+    runtime::Runtime,
 };
 
 const LOAD_TIMEOUT: Duration = Duration::from_secs(300);
@@ -97,10 +99,13 @@ impl Harness {
     /// Returns once the agent is imported and every mocked tool is known to be intercepted.
     pub async fn start(launch: &Launch, slot: usize) -> Result<Self, Problem> {
         let not_started = |cause: std::io::Error| {
-            let hint = Some("MOCKYARD_PYTHON names the interpreter".to_owned());
+            let hint = Some(format!("{} names the interpreter", launch.runtime.variable()));
             Problem {
                 hint,
-                ..Problem::new("invalid_harness", format!("cannot start {}: {cause}", launch.program.display()))
+                ..Problem::new(
+                    "invalid_harness",
+                    format!("cannot start {}: {cause}", launch.runtime.program().display()),
+                )
             }
         };
         let too_slow = || Problem::new("import_failed", format!("the harness was not ready within {LOAD_TIMEOUT:?}"));

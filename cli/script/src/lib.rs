@@ -1,0 +1,6 @@
+//! JavaScript and TypeScript, read with oxc.
+
+mod compile;
+mod intercept;
+
+pub use self::compile::compile;
