@@ -1,0 +1,74 @@
+/** Importing `simulate.mjs` behind the guard, the stubs and the loader, and checking what was loaded. */
+
+import { basename } from "node:path";
+import { pathToFileURL } from "node:url";
+import type { Config, Payload } from "../driving/turn.js";
+import { guardEgress } from "../egress/index.js";
+import { HarnessError } from "../errors.js";
+import { isAnyHooked } from "../frameworks/index.js";
+import { isCovered } from "../mocking/ledger.js";
+import { field, isCallable, type Json } from "../values.js";
+import { located, supervised, traceback } from "./crashes.js";
+import { instrument } from "./instrument.js";
+import { watchModelCalls } from "./model-calls.js";
+import type { Load } from "./protocol.js";
+import type { Runner } from "./runner.js";
+
+export interface Harness {
+  invokeAgent(payload: Payload, config: Config): unknown;
+  reset?(slot: number, state: Json): unknown;
+  readState?(slot: number): unknown;
+}
+
+export async function load(runner: Runner, request: Load): Promise<Harness> {
+  const blocked = new Set<string>();
+  // Before the guard, which would take the loader's thread for one of the agent's.
+  instrument(runner, request);
+  guardEgress(request.allow_hosts ?? [], (subject) => {
+    if (!runner.attempt) blocked.add(subject);
+    runner.notice("egress_blocked", subject);
+  });
+  watchModelCalls();
+
+  const harness: unknown = await supervised(() => import(pathToFileURL(request.harness).href)).catch(
+    (error: unknown) => {
+      if (error instanceof HarnessError) throw error;
+      console.error(traceback(error));
+      throw new HarnessError("import_failed", located(error), importHint(error, [...blocked]));
+    },
+  );
+
+  const needed = { invokeAgent: "payload, config", ...(request.needs_reset && { reset: "slot, state" }) };
+  for (const [name, parameters] of Object.entries(needed)) {
+    if (isCallable(field(harness, name))) continue;
+    throw new HarnessError(
+      "invalid_harness",
+      `${basename(request.harness)} has no ${name}`,
+      `Export \`${name}(${parameters})\` from it.`,
+    );
+  }
+  proveInterception(runner);
+  return harness as Harness;
+}
+
+function proveInterception({ tools }: Runner): void {
+  // A framework's tools are intercepted by name, even those that a factory or an MCP server supplies later.
+  if (isAnyHooked()) return;
+  const missed = [...tools.values()].filter(({ name, isMock }) => isMock && !isCovered(name)).map(({ name }) => name);
+  if (missed.length === 0) return;
+  throw new HarnessError(
+    "not_intercepted",
+    `the real code of these mock tools could run, as no function of their name was loaded: ${missed.join(", ")}`,
+    "Import each one's file in the harness. For a function under another name use `route`, for a library's `applyMocks`, " +
+      "and for a tool with no function `tool`.",
+  );
+}
+
+function importHint(error: unknown, blocked: string[]): string | undefined {
+  if (blocked.length > 0)
+    return `It tried to reach ${blocked.join(", ")}. Put what connects under \`stubs.modules\` in plurai.config.yaml.`;
+  const missing = /^Cannot find (?:package|module) '([^./][^']*)'/.exec(String(field(error, "message")))?.[1];
+  return (
+    missing && `Install ${missing}. If only production needs it, put it under \`stubs.modules\` in plurai.config.yaml.`
+  );
+}

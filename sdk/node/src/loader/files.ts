@@ -1,0 +1,45 @@
+/** Whose a file is, and what kind. */
+
+import { readFileSync, statSync } from "node:fs";
+import { dirname, join, sep } from "node:path";
+import { fileURLToPath } from "node:url";
+import { field, parsed } from "../values.js";
+
+export const SDK_FOLDER = fileURLToPath(new URL("..", import.meta.url));
+
+export const isProjectFile = (file: string): boolean =>
+  !file.includes(`${sep}node_modules${sep}`) && !file.startsWith(SDK_FOLDER);
+export const isTypeScript = (file: string): boolean => /\.(?:[cm]?ts|tsx)$/.test(file);
+
+export function isFile(path: string): boolean {
+  try {
+    return statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
+  } catch {
+    return false; // Part of the path is a file.
+  }
+}
+
+/** A look-up of what `read` finds in the nearest folder, at or above a file's own, where it finds anything. */
+export function nearest<T>(read: (folder: string) => T | undefined): (file: string) => T | undefined {
+  const known = new Map<string, T | undefined>();
+  return function above(path): T | undefined {
+    const folder = dirname(path);
+    if (folder !== path && !known.has(folder)) known.set(folder, read(folder) ?? above(folder));
+    return folder === path ? undefined : known.get(folder);
+  };
+}
+
+function manifestIn(folder: string): unknown {
+  const path = join(folder, "package.json");
+  return isFile(path) ? parsed(readFileSync(path, "utf8")) : undefined;
+}
+
+const manifestOf = nearest(manifestIn);
+
+/** By its manifest and not its folder, which an alias renames. */
+export const packageOf = nearest((folder) => field(manifestIn(folder), "name") as string | undefined);
+
+/** Whether Node takes the file for an ES module, whatever is in it. */
+export function isDeclaredModule(file: string): boolean {
+  return /\.m[jt]s$/.test(file) || (!/\.c[jt]s$/.test(file) && field(manifestOf(file), "type") === "module");
+}
