@@ -18,6 +18,7 @@ macro_rules! on_both_stores {
 }
 
 mod access;
+mod audit;
 mod behaviors;
 mod calls;
 mod commands;
@@ -25,9 +26,11 @@ mod config;
 mod corpus;
 mod durability;
 mod environments;
+mod generate;
 mod grading;
 mod guards;
 mod handlers;
+mod import;
 mod model;
 mod overload;
 mod privacy;

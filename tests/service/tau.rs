@@ -34,6 +34,54 @@ fn world(domain: &str) -> Option<(PathBuf, Project)> {
     Some((data, project))
 }
 
+#[test]
+fn the_audit_names_the_tasks_that_a_silent_agent_passes() {
+    let airline = [12, 13, 15, 17, 18, 21, 24, 29, 35, 36, 37, 38, 39, 40, 41, 42, 47, 48, 49];
+    for (domain, silent, faulty) in [("airline", &airline[..], 0), ("retail", &[10, 12, 25, 50, 57, 65, 106], 19)] {
+        let Some((_, project)) = world(domain) else { return };
+        let findings = project.run(&["audit", "--json"]).json(1)["findings"].as_array().unwrap().clone();
+        let named = |kind: &str| -> BTreeSet<String> {
+            findings
+                .iter()
+                .filter(|finding| finding["kind"] == kind)
+                .map(|finding| finding["scenario"].as_str().unwrap().to_owned())
+                .collect()
+        };
+        assert_eq!(named("silent_agent_passes"), silent.iter().map(|task| format!("task-{task}")).collect());
+        assert_eq!(named("reference_error").len(), faulty);
+        assert!(
+            findings
+                .iter()
+                .all(|finding| finding["kind"] == "silent_agent_passes" || finding["kind"] == "reference_error")
+        );
+    }
+}
+
+#[test]
+fn the_imported_tools_have_the_schemas_of_the_configs() {
+    for domain in ["airline", "retail"] {
+        let (Some((data, project)), imported) = (world(domain), Project::empty()) else { return };
+        imported.run(&["import", data.join("tools.json").to_str().unwrap(), "--json"]).json(0);
+        let [own, imported] =
+            [project, imported].map(|project| serve(Store::Embedded, &project).1.get("").ok()["tools"].clone());
+        assert!(own.as_array().unwrap().len() > 10 && same(&own, &imported), "{own}\n{imported}");
+    }
+}
+
+#[test]
+fn a_conversation_becomes_a_scenario_that_it_passes() {
+    let Some((data, project)) = world("airline") else { return };
+    let mut first: Value = serde_json::from_str(
+        std::fs::read_to_string(data.join("conversations.jsonl")).unwrap().lines().next().unwrap(),
+    )
+    .unwrap();
+    first["scenario"] = "trace-1".into();
+    project.write("../first.jsonl", first.to_string());
+    project.run(&["import", "first.jsonl", "--scenario", "1", "--json"]).json(0);
+    assert!(project.read("scenarios.yaml").contains("book_reservation"));
+    project.run(&["replay", "first.jsonl", "--strict", "--json"]).json(0);
+}
+
 fn airline_conversations_give_the_published_row(store: Store) {
     let Some((data, project)) = world("airline") else { return };
     let conversations = data.join("conversations.jsonl");

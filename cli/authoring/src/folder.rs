@@ -44,6 +44,14 @@ impl Folder {
         self.path.join(files::CONFIG).is_file()
     }
 
+    pub fn read_text(&self, name: &str) -> Result<Option<String>, Error> {
+        read_text(&self.path.join(name))
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> Result<(), Error> {
+        self.require_inside(name).and_then(|()| crate::write(&self.path.join(name), content))
+    }
+
     /// The nearer of the two, and Python's if there is neither.
     pub fn harness_name(&self) -> &'static str {
         let within =

@@ -7,12 +7,15 @@ mod contents;
 mod credentials;
 pub mod documents;
 mod folder;
+pub mod generated;
 mod gitignore;
 mod init;
+pub mod merge;
 mod project;
 mod pulled;
 mod saved;
 pub mod scanned;
+pub mod yaml;
 
 use std::{
     fs, io,

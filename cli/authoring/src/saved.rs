@@ -16,10 +16,11 @@ impl Folder {
     pub fn copy_into(&self, target: &Folder) -> Result<Option<PathBuf>, Error> {
         let contents = self.read()?;
         let old = target.make_way_for(&contents, |_| true)?;
-        // A harness may import the Python files beside it.
+        // A harness may import the modules beside it.
         let beside = self.names_in(".");
-        let extras =
-            gitignore::kept_files().chain([SCHEMA.to_owned()]).chain(beside.filter(|name| name.ends_with(".py")));
+        let extras = gitignore::kept_files()
+            .chain([SCHEMA, files::IMPORTS].map(str::to_owned))
+            .chain(beside.filter(|name| name.ends_with(".py") || name.ends_with(".mjs")));
         let extras: Vec<String> = extras.filter(|name| self.path.join(name).is_file()).collect();
         // A folder counts as an environment once it has its config, so that goes last.
         let names = contents

@@ -17,8 +17,8 @@ use mockyard_spec::failure::Failure;
 
 use crate::{
     commands::{
-        call, check, compile_js, corpus, demo, deploy, env, init, login, member, replay, scan, serve, token, upkeep,
-        workspace,
+        audit, call, check, compile_js, corpus, demo, deploy, env, generate, import, init, login, member, replay, scan,
+        serve, token, upkeep, workspace,
     },
     output::Output,
 };
@@ -60,6 +60,12 @@ enum Command {
     Init,
     /// Read an agent's Python source, and write its config and its harness
     Scan(scan::Options),
+    /// Add the tools of an API document or an MCP server, or learn from production conversations
+    Import(import::Options),
+    /// Write records, handlers, scenarios and evals
+    Generate(generate::Options),
+    /// Test the suite itself, with no agent and no model
+    Audit(audit::Options),
     /// Validate every file offline, and show how each tool will be answered
     Check,
     /// Upload the folder and deploy it
@@ -124,6 +130,9 @@ async fn run(command: Command, output: &mut Output) -> Result<ExitCode, Failure>
     match command {
         Command::Call(options) => return call::run(options, output).await,
         Command::Scan(options) => return scan::run(options, output).await,
+        Command::Import(options) => return import::run(options, output).await,
+        Command::Generate(options) => generate::run(options, output).await?,
+        Command::Audit(_) => return audit::run(output).await,
         Command::Check => return check::run(output).await,
         Command::Run(options) => return commands::run::run(options, output).await,
         Command::Replay(options) => return replay::run(options, output).await,

@@ -135,3 +135,10 @@ pub fn tool_table(tools: &[ToolReport]) -> String {
     };
     tools.iter().map(row).collect()
 }
+
+pub fn wrote(names: &[impl Display], folder: &Folder) -> String {
+    match names {
+        [] => "Nothing had changed.".to_owned(),
+        _ => format!("Wrote {} in {}.", mockyard_spec::words::all_of(names), folder.path().display()),
+    }
+}

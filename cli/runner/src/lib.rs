@@ -2,6 +2,7 @@
 //! It decides no verdict but a judge's: the service grades what it sends.
 
 mod attempt;
+mod author;
 mod conversation;
 pub mod harness;
 mod judge;
@@ -25,7 +26,8 @@ use mockyard_spec::{
 };
 
 pub use self::{
-    model::Cast,
+    author::Author,
+    model::{Cast, Said, json_in},
     parts::{check_playable, read_attachment},
     schedule::Pace,
     scrub::Scrubber,

@@ -208,7 +208,9 @@ fn first_scenario(setting: &Setting) -> String {
     } else {
         ("turns", json!(["Hello"]))
     };
-    crate::yaml::flow(&filled(json!({ "id": "first", start.0: start.1, "context": unless_empty(context) })))
+    mockyard_authoring::yaml::flow(&filled(
+        json!({ "id": "first", start.0: start.1, "context": unless_empty(context) }),
+    ))
 }
 
 fn about(agent: &Agent, setting: &Setting, module: &str) -> Object {

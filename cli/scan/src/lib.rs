@@ -7,13 +7,11 @@ mod config;
 mod docstring;
 mod frameworks;
 mod harness;
-pub mod merge;
 mod python;
 mod surroundings;
 mod tools;
 mod types;
 mod world;
-pub mod yaml;
 
 use std::path::{Path, PathBuf};
 

@@ -1,1 +1,16 @@
+//! Generates a suite, and tests one. Both work on a [`Rehearsal`](mockyard_server::Rehearsal) of the folder.
 
+pub mod audit;
+pub mod generate;
+
+use mockyard_authoring::{Contents, documents};
+use mockyard_server::Rehearsal;
+use mockyard_spec::{failure::Failure, sets::SetKind};
+
+pub async fn rehearse(contents: &Contents) -> Result<Rehearsal, Failure> {
+    let mut sets = contents.sets.clone();
+    if let Some(corpus) = sets.get_mut(&SetKind::Corpus) {
+        *corpus = documents::to_stored(&documents::texts(corpus)?);
+    }
+    Ok(Rehearsal::load(contents.revision.clone(), &sets).await?)
+}

@@ -27,6 +27,7 @@
   context: { user_id: u_1 }
   expect:
     actions: []
+    checks: [{ matches: "(?i)not|n't|cancel" }]
 
 - id: switch-plan
   tags: [scripted]

@@ -13,7 +13,7 @@ impl Stream {
         Self(hasher.finalize_xof())
     }
 
-    pub fn next(&mut self) -> u64 {
+    pub fn draw(&mut self) -> u64 {
         let mut bytes = [0; 8];
         self.0.fill(&mut bytes);
         u64::from_le_bytes(bytes)
@@ -21,11 +21,11 @@ impl Stream {
 
     /// From 0 up to, but not including, 1.
     pub fn fraction(&mut self) -> f64 {
-        (self.next() >> 11) as f64 / (1u64 << 53) as f64
+        (self.draw() >> 11) as f64 / (1u64 << 53) as f64
     }
 
     pub fn below(&mut self, bound: usize) -> usize {
-        (self.next() % bound.max(1) as u64) as usize
+        (self.draw() % bound.max(1) as u64) as usize
     }
 
     pub fn pick<'a, T>(&mut self, choices: &'a [T]) -> Option<&'a T> {
@@ -33,7 +33,7 @@ impl Stream {
     }
 
     pub fn uuid(&mut self) -> String {
-        let hex = format!("{:016x}{:016x}", self.next(), self.next());
+        let hex = format!("{:016x}{:016x}", self.draw(), self.draw());
         format!("{}-{}-4{}-a{}-{}", &hex[..8], &hex[8..12], &hex[13..16], &hex[17..20], &hex[20..])
     }
 }

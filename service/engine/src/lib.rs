@@ -2,9 +2,9 @@
 
 pub mod answer;
 pub mod corpus;
-mod draws;
+pub mod draws;
 pub mod grade;
-mod ids;
+pub mod ids;
 pub mod pack;
 pub mod report;
 pub mod revision;

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use jiff::Timestamp;
 use mockyard_spec::{
-    config::Config,
+    config::{Config, Mode},
     definition::Definition,
     diagnostic::{Diagnostic, Diagnostics},
     eval::Evals,
     files::{self, Files},
-    scenario::{self, Scenarios},
-    shape::Shape,
+    scenario::{self, Action, Scenarios},
+    shape::{Reading, Shape},
     wire::ToolReport,
 };
 
@@ -19,7 +19,7 @@ use crate::{
     answer::{self, ServedTool},
     grade,
     pack::{self, Pack},
-    session,
+    session::{self, Call},
     star::Handlers,
 };
 
@@ -75,6 +75,15 @@ impl Revision {
     /// Reads the evals among `files`, checking that what they name exists.
     pub fn evals(&self, files: &Files, found: &mut Diagnostics) -> Evals {
         Evals::read(files, found, |check, place, found| grade::check_eval(self, check, place, found))
+    }
+
+    /// `None` for a tool that runs for real, which the mock cannot perform.
+    pub fn mock_call(&self, action: &Action) -> Option<Call> {
+        let tool = &self.tools.get(&action.tool).filter(|served| served.tool.mode == Mode::Mock)?.tool;
+        let mut args = action.args.clone().into();
+        // This gives YAML's values their declared types. Arguments that do not fit are refused by the call itself.
+        tool.arguments.admit(&mut args, Reading::YAML).ok();
+        Some(Call::new(0, &action.tool, args))
     }
 
     /// Where the clock starts unless a scenario or a request says otherwise.

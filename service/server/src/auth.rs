@@ -102,6 +102,11 @@ pub fn new_token() -> String {
     crate::random_id("myd", 40)
 }
 
+/// An API token, or a session's, which is a JWT.
+pub fn looks_like_token(text: &str) -> bool {
+    text.starts_with("myd_") || (text.starts_with("eyJ") && text.matches('.').count() == 2)
+}
+
 pub fn hash(secret: &str) -> String {
     blake3::hash(secret.as_bytes()).to_hex().to_string()
 }

@@ -116,7 +116,7 @@ fn check_references(scenarios: &Scenarios, evals: &Evals, defined: &Handlers, fo
 }
 
 /// What the Starlark file of this name defines; nothing, if there is none.
-async fn inspect(
+pub async fn inspect(
     workers: &Workers,
     workspace_id: &str,
     files: &Files,

@@ -5,17 +5,20 @@ mod auth;
 mod chores;
 mod compile;
 mod error;
+mod grading;
 mod http;
 mod log;
 mod operator;
 pub mod ops;
 mod quotas;
 mod recent;
+mod rehearsal;
 mod retention;
 mod revisions;
 mod scratch;
 mod service;
 mod sessions;
+mod stage;
 mod store;
 mod telemetry;
 pub mod workers;
@@ -27,6 +30,7 @@ pub use self::{
     http::{App, BaseUrl, Limited},
     log::RedisSettings,
     operator::{Copied, Listed, Operator, restore},
+    rehearsal::{Rehearsal, Take},
     retention::{Pruned, Retention},
     revisions::Loaded,
     service::{Bounds, Server, Service, Settings},

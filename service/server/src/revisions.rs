@@ -40,6 +40,38 @@ pub struct Indexed {
     pub path: TempPath,
 }
 
+impl Loaded {
+    /// With its weight in bytes.
+    pub(crate) async fn map(
+        id: String,
+        (revision, found): (Option<Revision>, Diagnostics),
+        scratch: Arc<Scratch>,
+    ) -> Result<(Self, usize)> {
+        let Some(mut revision) = revision else { return Err(Error::invalid_files(found.into_vec())) };
+        let mapped = blocking(move || {
+            let pack_path = scratch.write(revision.pack.bytes())?;
+            revision.pack = Arc::new(Pack::open(scratch::map(&pack_path)?)?);
+            let weight =
+                revision.pack.bytes().len() + revision.pack.handlers().len() + (64 + revision.tools.len()) * 32 * 1024;
+            let (revision, warnings) = (Arc::new(revision), found.into_vec());
+            std::io::Result::Ok((Self { id, revision, warnings, pack_path, quarantine: Quarantine::default() }, weight))
+        });
+        mapped.await?.map_err(Error::internal)
+    }
+}
+
+impl Indexed {
+    /// With its weight in bytes.
+    pub(crate) fn of(files: &Files, scratch: &Scratch) -> Result<(Self, usize)> {
+        let corpus = Corpus::index(sets::documents(files).map_err(|invalid| Error::invalid_files(vec![invalid]))?);
+        let bytes = postcard::to_stdvec(&corpus).map_err(Error::internal)?;
+        Ok((
+            Self { corpus: Arc::new(corpus), path: scratch.write(&bytes).map_err(Error::internal)? },
+            4_096 + 2 * bytes.len(),
+        ))
+    }
+}
+
 /// For values that are cached with their own weight in bytes.
 #[derive(Clone)]
 pub struct Weighed;
@@ -101,25 +133,9 @@ impl Revisions {
         files: impl Future<Output = Result<Files>>,
     ) -> Result<Arc<Loaded>> {
         let load = async {
-            let (revision, found) = compile(workers, workspace.id, files.await?).await?;
-            let Some(mut revision) = revision else { return Err(Error::invalid_files(found.into_vec())) };
-            let (scratch, id) = (self.scratch.clone(), id.to_owned());
-            let mapped = blocking(move || {
-                let pack_path = scratch.write(revision.pack.bytes())?;
-                revision.pack = Arc::new(Pack::open(scratch::map(&pack_path)?)?);
-                let weight = revision.pack.bytes().len()
-                    + revision.pack.handlers().len()
-                    + (64 + revision.tools.len()) * 32 * 1024;
-                let loaded = Loaded {
-                    id,
-                    revision: Arc::new(revision),
-                    warnings: found.into_vec(),
-                    pack_path,
-                    quarantine: Quarantine::default(),
-                };
-                std::io::Result::Ok((Arc::new(loaded), weight))
-            });
-            mapped.await?.map_err(Error::internal)
+            let compiled = compile(workers, workspace.id, files.await?).await?;
+            let (loaded, weight) = Loaded::map(id.to_owned(), compiled, self.scratch.clone()).await?;
+            Ok::<_, Error>((Arc::new(loaded), weight))
         };
         Ok(self.revisions.get_or_insert_async(&[workspace.id, env_id, id].map(str::to_owned), Box::pin(load)).await?.0)
     }
@@ -136,14 +152,7 @@ impl Revisions {
 
     pub async fn corpus(&self, workspace: Workspace<'_>, version: &SetVersion) -> Result<Arc<Indexed>> {
         let scratch = self.scratch.clone();
-        let index = move |files: Files| {
-            let corpus = Corpus::index(sets::documents(&files).map_err(|invalid| Error::invalid_files(vec![invalid]))?);
-            let bytes = postcard::to_stdvec(&corpus).map_err(Error::internal)?;
-            Ok((
-                Indexed { corpus: Arc::new(corpus), path: scratch.write(&bytes).map_err(Error::internal)? },
-                4_096 + 2 * bytes.len(),
-            ))
-        };
+        let index = move |files: Files| Indexed::of(&files, &scratch);
         load_set(&self.corpora, workspace, SetKind::Corpus, version, index).await
     }
 }

@@ -131,7 +131,7 @@ impl Check {
         rules.into_iter().filter_map(|(key, rule)| Some((key, rule?)))
     }
 
-    fn applies_to(&self, scenario: &Scenario) -> bool {
+    pub fn applies_to(&self, scenario: &Scenario) -> bool {
         (self.scenarios.is_empty() && self.tags.is_empty())
             || self.scenarios.contains(&scenario.id)
             || self.tags.iter().any(|tag| scenario.tags.contains(tag))

@@ -14,6 +14,9 @@ pub const EVALS: [&str; 2] = ["evals.yaml", "evals.yml"];
 pub const CHECKS: &str = "checks.star";
 pub const HARNESS: &str = "simulate.py";
 pub const NODE_HARNESS: &str = "simulate.mjs";
+/// What each imported source last gave.
+pub const IMPORTS: &str = "imports.json";
+pub const TRACE_BRIEF: &str = "traces/brief.md";
 /// Stored with a revision, though serving does not read them.
 pub const INPUTS: [&str; 7] = [
     "simulation_prd.md",

@@ -15,6 +15,7 @@ pub mod manifest;
 pub mod read;
 pub mod records;
 pub mod report;
+pub mod route;
 pub mod run;
 pub mod scenario;
 pub mod sets;

@@ -8,6 +8,7 @@ use crate::{
     field::{Field, Fields, Kind},
     json::Problem,
     read::{self, Place},
+    route::Http,
     shape::{self, Reading, Role, Shape},
     words,
 };
@@ -21,6 +22,7 @@ pub struct Tool {
     pub returns: Option<Field>,
     pub behavior: Option<Behavior>,
     pub capture: Option<String>,
+    pub http: Option<Http>,
 }
 
 #[derive(Debug)]
@@ -92,6 +94,9 @@ impl Tool {
             }
         }
         let descriptor = config.descriptor.clone().unwrap_or_default();
+        if let Some(Err(problem)) = config.http.as_ref().map(|http| http.check(&descriptor)) {
+            found.push(place.problem(&problem));
+        }
         let place = place.at("descriptor");
         let arguments = match (&descriptor.args, &descriptor.input_schema) {
             (Some(_), Some(_)) => Err(Problem::new("has both `args` and `input_schema`; keep one")),
@@ -118,6 +123,7 @@ impl Tool {
             returns,
             behavior: config.behavior.clone(),
             capture: config.capture.clone(),
+            http: config.http.clone(),
         })
     }
 
@@ -148,7 +154,8 @@ fn read_returns(returns: &Value, entities: &[String], place: &Place, found: &mut
     {
         let mut field = place.read(returns, found)?;
         shape::settle(&mut field, Role::Call, entities, place, found);
-        return Some(field).filter(|field| field.kind != Kind::Any || field.choices.is_some());
+        return Some(field)
+            .filter(|field| field.kind != Kind::Any || field.choices.is_some() || field.constant.is_some());
     }
     let mut fields = place.read(returns, found)?;
     settle_each(&mut fields, Role::Call, entities, place, found);

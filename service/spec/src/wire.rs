@@ -22,6 +22,22 @@ pub const IDEMPOTENCY_HEADER: &str = "idempotency-key";
 /// In a session's URL, stands for the token's own default session.
 pub const DEFAULT_SESSION: &str = "~default";
 
+/// The HTTP statuses that go with errors' codes.
+const STATUSES: [(u16, &str); 12] = [
+    (400, "invalid_arguments"),
+    (422, "invalid_arguments"),
+    (401, "unauthorized"),
+    (403, "forbidden"),
+    (404, "not_found"),
+    (409, "already_exists"),
+    (409, "precondition_failed"),
+    (409, "conflict"),
+    (429, "rate_limited"),
+    (500, "internal"),
+    (503, "unavailable"),
+    (504, "timeout"),
+];
+
 /// An error that the agent sees.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ToolError {
@@ -39,6 +55,19 @@ impl ToolError {
 
     pub fn invalid_arguments(message: impl Into<String>) -> Self {
         Self::new("invalid_arguments", message)
+    }
+
+    /// Where no error case says. A code may be a status itself.
+    pub fn usual_status(&self) -> u16 {
+        let listed = STATUSES.iter().find(|(_, code)| *code == self.code).map(|(status, _)| *status);
+        listed.or(self.code.parse().ok().filter(|status| (400..600).contains(status))).unwrap_or(400)
+    }
+
+    pub fn usual_code(status: u16) -> String {
+        STATUSES
+            .iter()
+            .find(|(listed, _)| *listed == status)
+            .map_or_else(|| format!("http_{status}"), |(_, code)| (*code).to_owned())
     }
 
     fn default_code() -> String {

@@ -81,3 +81,23 @@ pub fn is_identifier(name: &str) -> bool {
 }
 
 pub const IDENTIFIER_RULE: &str = "use up to 128 letters, digits, `_`, `-`, `.` and `:`";
+
+/// Whether `id` is `pattern`, in which `*` stands for any text.
+pub fn fits(pattern: &str, id: &str) -> bool {
+    let Some((first, rest)) = pattern.split_once('*') else { return pattern == id };
+    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let inner = id.strip_prefix(first).and_then(|id| id.strip_suffix(last));
+    inner.and_then(|inner| middle.split('*').try_fold(inner, |inner, part| Some(inner.split_once(part)?.1))).is_some()
+}
+
+/// Text that stays text in Markdown, on one line.
+pub fn markdown(text: &str) -> String {
+    let escape = |letter: char| match letter {
+        '\n' => " ".to_owned(),
+        '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '#' | '|' | '~' | '&' | '$' | '!' | '@' => {
+            format!("\\{letter}")
+        }
+        _ => letter.to_string(),
+    };
+    text.chars().map(escape).collect()
+}

@@ -1,10 +1,15 @@
+pub mod audit;
 pub mod call;
 pub mod check;
 pub mod compile_js;
 pub mod corpus;
 pub mod demo;
 pub mod deploy;
+mod drift;
 pub mod env;
+mod fidelity;
+pub mod generate;
+pub mod import;
 pub mod init;
 pub mod login;
 pub mod member;

@@ -127,12 +127,13 @@ impl Options {
 
     fn select<'a>(&self, suite: &'a Suite) -> Result<Vec<&'a Scenario>, Failure> {
         let (all, names) = (&suite.scenarios, || self.named.iter().chain(&self.also_named));
-        if let Some(unknown) = names().find(|name| !all.keys().any(|id| fits(name, id))) {
+        if let Some(unknown) = names().find(|name| !all.keys().any(|id| words::fits(name, id))) {
             return Err(
                 Failure::usage(format!("there is no scenario `{unknown}`")).hint(words::suggest(unknown, all.keys()))
             );
         }
-        let is_named = |scenario: &&Scenario| names().next().is_none() || names().any(|name| fits(name, &scenario.id));
+        let is_named =
+            |scenario: &&Scenario| names().next().is_none() || names().any(|name| words::fits(name, &scenario.id));
         let is_tagged =
             |scenario: &&Scenario| self.tags.is_empty() || self.tags.iter().any(|tag| scenario.tags.contains(tag));
         let selected: Vec<&Scenario> = all.values().filter(is_named).filter(is_tagged).collect();
@@ -146,13 +147,6 @@ impl Options {
             None => Err(Failure::usage("there is no scenario to run").hint("write one in scenarios.yaml")),
         }
     }
-}
-
-fn fits(pattern: &str, id: &str) -> bool {
-    let Some((first, rest)) = pattern.split_once('*') else { return pattern == id };
-    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let inner = id.strip_prefix(first).and_then(|id| id.strip_suffix(last));
-    inner.and_then(|inner| middle.split('*').try_fold(inner, |inner, part| Some(inner.split_once(part)?.1))).is_some()
 }
 
 /// Trial by trial, so that a run which is cut short has still seen every scenario.

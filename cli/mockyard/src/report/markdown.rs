@@ -1,23 +1,12 @@
 //! For a pull request or a job's summary. Users' and agents' text stays text.
 
 use itertools::Itertools;
-use mockyard_spec::report::Report;
+use mockyard_spec::{report::Report, words::markdown as escaped};
 
 use super::phrases::{self, at_most, printable};
 
 /// GitHub takes a job summary of up to 1 MiB.
 const SHOWN: usize = 100;
-
-fn escaped(text: &str) -> String {
-    let escape = |letter: char| match letter {
-        '\n' => " ".to_owned(),
-        '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '#' | '|' | '~' | '&' | '$' | '!' | '@' => {
-            format!("\\{letter}")
-        }
-        _ => letter.to_string(),
-    };
-    text.chars().map(escape).collect()
-}
 
 fn fenced(language: &str, text: &str) -> String {
     let longest = text.split(|letter| letter != '`').map(str::len).max().unwrap_or(0);

@@ -5,7 +5,7 @@ mod endpoint;
 use std::{cell::Cell, time::SystemTime};
 
 use mockyard_spec::{
-    config::Config,
+    config::{Config, Model, Models},
     run::{Finding, Usage},
     scenario::Scenario,
 };
@@ -22,6 +22,7 @@ const BYTES_PER_TOKEN: usize = 3;
 pub enum Part {
     User,
     Judge,
+    Generator,
 }
 
 /// A line of a chat, from the model's own side or the other.
@@ -34,6 +35,7 @@ pub enum Said {
 pub struct Cast {
     user: Option<Endpoint>,
     judge: Option<Endpoint>,
+    generator: Option<Endpoint>,
     budget: u64,
     spent: Cell<u64>,
     /// For calls under way.
@@ -53,7 +55,7 @@ impl Cast {
         let models = &config.models;
         let cast = |own: &Option<_>, needed_by: Option<&Scenario>, part: &str| {
             let Some(scenario) = needed_by else { return Ok(None) };
-            let model = own.as_ref().or(models.user.as_ref()).or(models.judge.as_ref()).ok_or_else(|| {
+            let model = own.as_ref().or(models.any()).ok_or_else(|| {
                 Finding::new(
                     "no_model",
                     format!("scenario `{}` needs a model to play the {part}, and the config names none", scenario.id),
@@ -71,34 +73,50 @@ impl Cast {
             ..Self::default()
         })
     }
-}
 
-impl Underway<'_> {
-    pub(crate) async fn complete(&self, part: Part, brief: &str, chat: &[Said]) -> Result<String, Cut> {
-        let cast = &self.runner.cast;
+    /// `None` if the config names no generator.
+    pub(crate) fn of_generator(models: &Models) -> Option<Result<Self, Finding>> {
+        let (own, judge) = (models.generator.as_ref()?, models.judge.as_ref().or(models.any())?);
+        // A function with its tests is longer than a verdict.
+        let own = Model { max_tokens: own.max_tokens.or(Some(8_192)), ..own.clone() };
+        let budget = models.token_budget.unwrap_or(DEFAULT_BUDGET);
+        Some(Endpoint::new(&own).and_then(|own| {
+            Ok(Self { generator: Some(own), judge: Some(Endpoint::new(judge)?), budget, ..Self::default() })
+        }))
+    }
+
+    pub(crate) fn spent(&self) -> u64 {
+        self.spent.get()
+    }
+
+    pub(crate) async fn complete(&self, part: Part, brief: &str, chat: &[Said]) -> Result<(String, Usage), Cut> {
         let (role, endpoint) = match part {
-            Part::User => ("user", &cast.user),
-            Part::Judge => ("judge", &cast.judge),
+            Part::User => ("user", &self.user),
+            Part::Judge => ("judge", &self.judge),
+            Part::Generator => ("generator", &self.generator),
         };
         let endpoint = endpoint.as_ref().expect("every part that a scenario needs was cast");
         let bytes = brief.len() + chat.iter().map(|(Said::Own(text) | Said::Other(text))| text.len()).sum::<usize>();
         let prompt = bytes.div_ceil(BYTES_PER_TOKEN) as u64;
-        let left = || cast.budget.saturating_sub(cast.spent.get().saturating_add(cast.set_aside.get() + prompt));
+        let left = || self.budget.saturating_sub(self.spent.get().saturating_add(self.set_aside.get() + prompt));
         // Calls under way mostly give back what they set aside.
-        while left() < endpoint.max_tokens && cast.set_aside.get() > 0 {
-            cast.released.notified().await;
+        while left() < endpoint.max_tokens && self.set_aside.get() > 0 {
+            self.released.notified().await;
         }
         let longest = left().min(endpoint.max_tokens);
         // A reply that is cut off by the budget would be taken for the model's own.
         if longest < endpoint.max_tokens.min(256) {
-            let message = format!("the next model call could pass the budget of {} tokens", cast.budget);
-            return Err(Cut::stop(role, Finding::new("token_budget", message).hint("raise it with `--token-budget`")));
+            let message = format!("the next model call could pass the budget of {} tokens", self.budget);
+            return Err(Cut::stop(
+                role,
+                Finding::new("token_budget", message).hint("raise `models.token_budget`, or a run's `--token-budget`"),
+            ));
         }
 
-        cast.set_aside.update(|held| held + prompt + longest);
-        let (started, completed) = (SystemTime::now(), endpoint.complete(brief, chat, longest).await);
-        cast.set_aside.update(|held| held - prompt - longest);
-        cast.released.notify_waiters();
+        self.set_aside.update(|held| held + prompt + longest);
+        let completed = endpoint.complete(brief, chat, longest).await;
+        self.set_aside.update(|held| held - prompt - longest);
+        self.released.notify_waiters();
         let completion = completed.map_err(|refusal| match refusal {
             Refusal::Lasting(message) => Cut::stop(
                 role,
@@ -108,11 +126,28 @@ impl Underway<'_> {
         })?;
         let input_tokens = completion.input_tokens.unwrap_or(prompt);
         let output_tokens = completion.output_tokens.unwrap_or(completion.text.len().div_ceil(BYTES_PER_TOKEN) as u64);
-        cast.spent.update(|spent| spent.saturating_add(input_tokens).saturating_add(output_tokens));
+        self.spent.update(|spent| spent.saturating_add(input_tokens).saturating_add(output_tokens));
         let usage =
             Usage { role: role.to_owned(), model: endpoint.model.clone(), calls: 1, input_tokens, output_tokens };
+        Ok((completion.text, usage))
+    }
+}
+
+impl Underway<'_> {
+    pub(crate) async fn complete(&self, part: Part, brief: &str, chat: &[Said]) -> Result<String, Cut> {
+        let started = SystemTime::now();
+        let (text, usage) = self.runner.cast.complete(part, brief, chat).await?;
         self.trace.model_call(&usage, started);
         usage.add_to(&mut self.record.borrow_mut().usage);
-        Ok(completion.text)
+        Ok(text)
     }
+}
+
+/// A model's answer, past its thinking and out of its fence. JSON inside prose does not count: it may only be a quotation.
+pub fn json_in(written: &str) -> Option<serde_json::Value> {
+    let thought = written.trim().strip_prefix("<think>").and_then(|rest| rest.split_once("</think>"));
+    let answer = thought.map_or(written, |(_, rest)| rest).trim();
+    let unfenced =
+        answer.strip_prefix("```").map(|fenced| fenced.trim_start_matches(char::is_alphabetic).trim_end_matches('`'));
+    serde_json::from_str(unfenced.unwrap_or(answer)).ok()
 }

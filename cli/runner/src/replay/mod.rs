@@ -11,8 +11,7 @@ use mockyard_spec::{
 };
 use serde_json::{Value, json};
 
-use self::recording::Step;
-pub use self::recording::{Recording, read};
+pub use self::recording::{Recording, Step, read, steps_in};
 use crate::{Cut, Runner, attempt::Underway};
 
 pub fn plan(recordings: &[Recording]) -> Plan {
@@ -61,26 +60,32 @@ impl Underway<'_> {
 
     async fn play_call(&self, tool: &str, args: Value, recorded: Option<Value>) -> Result<(), Failure> {
         if self.runner.suite.revision.tools.get(tool).is_some_and(|served| served.tool.mode != Mode::Mock) {
-            let result = recorded.unwrap_or_default();
-            let error = result
-                .as_str()
-                .and_then(|text| text.strip_prefix("Error:"))
-                .map(|message| ToolError::new(ToolError::DEFAULT_CODE, message.trim()));
-            return self
-                .observe(tool, if args.is_object() { args } else { json!({}) }, error.map_or(Ok(result), Err), None)
-                .await;
+            return self.observe(tool, if args.is_object() { args } else { json!({}) }, outcome(recorded), None).await;
         }
         let reply = self.call(tool, args, None).await?;
         let Some(recorded) = self.runner.scrubber.scrub(recorded).await? else { return Ok(()) };
-        let found = differences(&recorded, &reply);
-        let mut record = self.record.borrow_mut();
-        let fidelity = record.calls.get_or_insert_default();
-        fidelity.total += 1;
-        fidelity.matched += u64::from(found.is_empty());
-        let placed = |difference| Difference { seq: Some(reply.seq), tool: Some(tool.to_owned()), ..difference };
-        fidelity.differences.extend(found.into_iter().take(5).map(placed));
+        compare(self.record.borrow_mut().calls.get_or_insert_default(), tool, &recorded, &reply);
         Ok(())
     }
+}
+
+/// What came of a real tool's recorded call.
+pub fn outcome(recorded: Option<Value>) -> Result<Value, ToolError> {
+    let result = recorded.unwrap_or_default();
+    let error = result
+        .as_str()
+        .and_then(|text| text.strip_prefix("Error:"))
+        .map(|message| ToolError::new(ToolError::DEFAULT_CODE, message.trim()));
+    error.map_or(Ok(result), Err)
+}
+
+/// Counts one call.
+pub fn compare(fidelity: &mut Fidelity, tool: &str, recorded: &Value, reply: &CallReply) {
+    let found = differences(recorded, reply);
+    fidelity.total += 1;
+    fidelity.matched += u64::from(found.is_empty());
+    let placed = |difference| Difference { seq: Some(reply.seq), tool: Some(tool.to_owned()), ..difference };
+    fidelity.differences.extend(found.into_iter().take(5).map(placed));
 }
 
 /// None if it is the same JSON or the same text, or if it ends with the mock's error.

@@ -107,6 +107,12 @@ pub fn read(source: &Source, scenarios: &Scenarios) -> Result<Vec<Recording>, Ve
     if found.has_errors() { Err(found.into_vec()) } else { Ok(recordings.collect()) }
 }
 
+pub fn steps_in(messages: &Value) -> Result<Vec<Step>, String> {
+    let messages =
+        Vec::deserialize(messages).map_err(|cause| format!("these are not OpenAI chat messages: {cause}"))?;
+    steps(messages).map_err(|(index, fault)| format!("at message {}, {fault}", index + 1))
+}
+
 /// An error is a message's index, and what is wrong with it.
 fn steps(messages: Vec<ChatMessage>) -> Result<Vec<Step>, (usize, String)> {
     let mut steps = Vec::new();

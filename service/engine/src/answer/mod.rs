@@ -3,7 +3,7 @@
 mod bind;
 mod declared;
 mod infer;
-mod names;
+pub mod names;
 mod operation;
 mod perform;
 mod reply;
@@ -20,14 +20,19 @@ use mockyard_spec::{
     field::Fields,
     json::{Json, Problem},
     read::Place,
+    route::DETOUR,
     tool::Tool,
     wire::{AnsweredBy, ToolError, ToolReport},
     words,
 };
 use serde_json::Value;
 
-pub(crate) use self::bind::field_for;
-use self::{operation::Operation, search::Search};
+use self::search::Search;
+pub use self::{
+    bind::field_for,
+    operation::{Operation, Source, Verb},
+    seeded::Seeder,
+};
 use crate::{
     pack::{self, TypeId},
     star::{Function, Handlers},
@@ -138,6 +143,9 @@ pub fn plan(mut tool: Tool, around: &Surroundings, place: &Place) -> Result<Serv
             (Answer::BuiltIn(built_in), answered_by, detail)
         }
     };
+    if let Some(route) = tool.http.as_ref().map(|http| &http.route).filter(|route| route.is_shadowed()) {
+        flags.push(format!("`{0}` is the session's own path, so it is served at `{DETOUR}{0}`", route.path));
+    }
     let name = |of: TypeId| BTreeSet::from([around.entities[of.0].name.clone()]);
     let (mut reads, mut writes) = match &answer {
         Answer::Handler(function) => around.handlers.touched_by(function),
@@ -183,6 +191,10 @@ fn observed(tool: &Tool, entities: &Entities) -> Result<(Answer, AnsweredBy, Str
 }
 
 impl Answer {
+    pub fn creates(&self) -> bool {
+        matches!(self, Self::BuiltIn(BuiltIn::Operation(operation)) if operation.verb == Verb::Create)
+    }
+
     /// The entity type that a built-in answer searches, rather than reads by id.
     pub fn scans(&self) -> Option<TypeId> {
         let Self::BuiltIn(BuiltIn::Operation(operation)) = self else { return None };

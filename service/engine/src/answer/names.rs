@@ -1,6 +1,7 @@
 //! The English in tool, argument and field names.
 
 use heck::ToSnakeCase;
+use mockyard_spec::{entity::Entity, tool::Tool, wire::ToolError, words::squash};
 
 use super::operation::Verb;
 
@@ -59,4 +60,45 @@ pub fn is_past_of(state: &str, verb: &str) -> bool {
     irregular.contains(&(&state, verb))
         || state.strip_prefix(verb).is_some_and(|end| end == "d" || end == "ed" || Some(end) == doubled.as_deref())
         || verb.strip_suffix('y').is_some_and(|stem| state == format!("{stem}ied"))
+}
+
+/// In the descriptor's own words, if it has an error case for this.
+pub fn not_found(tool: &Tool, entity: &Entity) -> ToolError {
+    let says_so = |message: &&String| {
+        message.to_lowercase().contains("not found") && squash(message).contains(&squash(&entity.name))
+    };
+    let declared = tool
+        .descriptor
+        .error_cases
+        .iter()
+        .find_map(|case| Some((case.code.as_deref(), case.message.as_ref().filter(says_so)?)));
+    match declared {
+        Some((code, message)) => ToolError::new(code.unwrap_or("not_found"), message),
+        None => ToolError::new("not_found", format!("{} not found", entity.name)),
+    }
+}
+
+/// The commonest reading. A word that is no plural is left as it is.
+pub fn singular(word: &str) -> String {
+    let endings = [
+        ("ies", "y"),
+        ("sses", "ss"),
+        ("xes", "x"),
+        ("ches", "ch"),
+        ("shes", "sh"),
+        ("atuses", "atus"),
+        ("ss", "ss"),
+        ("us", "us"),
+        ("is", "is"),
+        ("s", ""),
+    ];
+    endings
+        .iter()
+        .find_map(|(plural, one)| Some(format!("{}{one}", word.strip_suffix(plural)?)))
+        .unwrap_or_else(|| word.to_owned())
+}
+
+/// Whether the tool's name says that it changes nothing.
+pub fn only_reads(tool: &str) -> bool {
+    words(tool).iter().find_map(|word| verb(word)).is_some_and(|verb| !verb.writes())
 }

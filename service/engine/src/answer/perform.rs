@@ -11,11 +11,11 @@ use mockyard_spec::{
     time,
     tool::Tool,
     wire::ToolError,
-    words,
 };
 use serde_json::Value;
 
 use super::{
+    names,
     operation::{self, Filter, Operation, Paging, Source, Test, Verb},
     seeded::Seeder,
 };
@@ -262,22 +262,8 @@ impl<'a> Call<'a> {
         })
     }
 
-    /// In the descriptor's own words, if it has an error case for this.
     fn not_found(&self, entity: &Entity) -> ToolError {
-        let says_so = |message: &&String| {
-            message.to_lowercase().contains("not found")
-                && words::squash(message).contains(&words::squash(&entity.name))
-        };
-        let declared = self
-            .tool
-            .descriptor
-            .error_cases
-            .iter()
-            .find_map(|case| Some((case.code.as_deref(), case.message.as_ref().filter(says_so)?)));
-        match declared {
-            Some((code, message)) => ToolError::new(code.unwrap_or("not_found"), message),
-            None => ToolError::new("not_found", format!("{} not found", entity.name)),
-        }
+        names::not_found(self.tool, entity)
     }
 
     fn invalid(&self, problem: &Problem) -> ToolError {

@@ -83,6 +83,22 @@ impl Reply {
         matches!(self.record, Part::Whole)
     }
 
+    /// Each returned name with the record's field, if the reply holds nothing else. Empty for the whole record.
+    pub fn plain_fields(&self) -> Option<Vec<(&str, &str)>> {
+        match &self.record {
+            Part::Whole => Some(Vec::new()),
+            Part::Object(parts) => parts
+                .iter()
+                .map(
+                    |(name, part)| {
+                        if let Part::Field(field) = part { Some((name.as_str(), field.as_str())) } else { None }
+                    },
+                )
+                .collect(),
+            _ => None,
+        }
+    }
+
     /// The returned fields that nothing in the world or the arguments gives.
     pub fn invented(&self) -> Vec<&String> {
         let in_record = if let Part::Object(parts) = &self.record { Some(parts) } else { None };

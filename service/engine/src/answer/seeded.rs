@@ -53,7 +53,11 @@ impl Seeder {
     pub fn new(tool: &Tool, args: &Value, seed: u64, now: Timestamp) -> Self {
         let mut args = args.clone();
         args.sort_all_objects();
-        Self { stream: Stream::new(seed, &["value", &tool.name, &args.to_string()], 0), now, parts_left: MOST_PARTS }
+        Self::drawing(Stream::new(seed, &["value", &tool.name, &args.to_string()], 0), now)
+    }
+
+    pub fn drawing(stream: Stream, now: Timestamp) -> Self {
+        Self { stream, now, parts_left: MOST_PARTS }
     }
 
     pub fn value(&mut self, name: &str, field: &Field) -> Value {
@@ -126,7 +130,12 @@ impl Seeder {
         let name = names::words(name);
         let text = match field.format.as_deref().or(name.last().map(String::as_str)).unwrap_or_default() {
             "email" => format!("{word}{number}@example.com"),
-            "uri" | "url" | "link" => format!("https://example.com/{word}/{number}"),
+            "uri" | "url" | "link" | "uri-template" | "uri-reference" => format!("https://example.com/{word}/{number}"),
+            "hostname" => format!("{word}.example.com"),
+            "ipv4" => format!("192.0.2.{}", number % 250),
+            "ipv6" => format!("2001:db8::{number}"),
+            "time" => format!("{:02}:00:00Z", number % 24),
+            "duration" => format!("P{}D", number % 30),
             "uuid" => self.stream.uuid(),
             "date" => time::date_text(self.moment()),
             "date-time" | "at" | "timestamp" => self.moment().to_string(),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use mockyard_spec::{config::Mode, eval::Pattern, run::Checked, scenario::Action, shape::Reading};
+use mockyard_spec::{config::Mode, eval::Pattern, run::Checked, scenario::Action};
 use serde_json::Value;
 
 use super::{
@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     pack::TypeId,
-    session::{Call, Session, Start},
+    session::{Session, Start},
 };
 
 impl Evidence {
@@ -24,15 +24,6 @@ impl Evidence {
         let mut start = Start { faults: Vec::new(), ..Start::clone(&self.end.start) };
         start.writes.extend(observed.cloned());
         Session::new(self.end.revision.clone(), Arc::new(start), self.end.library.clone())
-    }
-
-    /// `None` for a tool that runs for real, which the mock cannot perform.
-    pub fn reference_call(&self, action: &Action) -> Option<Call> {
-        let tool = &self.end.revision.tools.get(&action.tool).filter(|served| served.tool.mode == Mode::Mock)?.tool;
-        let mut args = Value::Object(action.args.clone());
-        // This gives YAML's values their declared types. Arguments that do not fit are refused by the call itself.
-        tool.arguments.admit(&mut args, Reading::YAML).ok();
-        Some(Call { id: 0, tool: action.tool.clone(), args, idempotency_key: None, observed: None })
     }
 
     /// `reference` is the session that `actions` left.
@@ -45,7 +36,8 @@ impl Evidence {
         let mut types: Vec<TypeId> = start.pack().types().collect();
         if let Some(owned) = owned {
             // What a real tool would leave in the agent's own store is unknown, so the call itself is demanded.
-            let real: Vec<&Action> = actions.iter().filter(|action| self.reference_call(action).is_none()).collect();
+            let real: Vec<&Action> =
+                actions.iter().filter(|action| self.end.revision.mock_call(action).is_none()).collect();
             for action in &real {
                 let pattern = Pattern { error: Some(action.error), ..Pattern::new(&action.tool, action.args.clone()) };
                 calls::count(&pattern, &self.calls(), "called")?;

@@ -9,12 +9,12 @@ mod build;
 use std::hash::BuildHasher;
 
 use bytes::Bytes;
-use mockyard_spec::{definition::Entities, entity::Entity, json, words};
+use mockyard_spec::{definition::Entities, entity::Entity, field::Field, json, words};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use self::build::build;
-use crate::ids::IdStyle;
+use crate::{answer::names, ids::IdStyle};
 
 /// An entity type, by its position in the config.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -108,7 +108,23 @@ impl Pack {
         &self.footer.entities[of.0]
     }
 
-    pub(crate) fn id_style(&self, of: TypeId) -> &IdStyle {
+    /// The type whose id a field or an argument holds: by its `ref`, or else by a name such as `user_id` or `userIds`.
+    pub fn referred_by(&self, name: &str, field: &Field) -> Option<TypeId> {
+        if let Some(declared) =
+            field.reference.as_ref().or(field.items.as_ref().and_then(|items| items.reference.as_ref()))
+        {
+            return self.type_named(declared).ok();
+        }
+        let name = names::singular(&words::squash(name));
+        let is_named = |entity: &Entity| {
+            let own = names::singular(&words::squash(&entity.name));
+            let key = words::squash(&entity.key.concat());
+            name.strip_suffix("id") == Some(&own) || (name == key && key.starts_with(&own))
+        };
+        self.types().find(|of| is_named(self.entity(*of)))
+    }
+
+    pub fn id_style(&self, of: TypeId) -> &IdStyle {
         &self.footer.tables[of.0].ids
     }
 

@@ -30,6 +30,10 @@ pub struct Call {
 }
 
 impl Call {
+    pub fn new(id: u64, tool: impl Into<String>, args: Value) -> Self {
+        Self { id, tool: tool.into(), args, idempotency_key: None, observed: None }
+    }
+
     /// Small enough for a JavaScript reader of the journal to hold exactly.
     pub fn id_from(random: u64) -> u64 {
         random >> 11

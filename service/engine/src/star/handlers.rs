@@ -57,7 +57,7 @@ impl Function {
     }
 }
 
-fn function_name(tool: &str) -> String {
+pub fn function_name(tool: &str) -> String {
     tool.replace(['-', '.', ':'], "_")
 }
 

@@ -13,7 +13,7 @@ mod world_api;
 use serde::{Deserialize, Serialize};
 
 pub use self::{
-    handlers::{Function, Handlers},
+    handlers::{Function, Handlers, function_name},
     program::{Program, inspect},
 };
 

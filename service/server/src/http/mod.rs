@@ -26,7 +26,7 @@ use tower_http::{
     timeout::TimeoutLayer,
 };
 
-use self::mock::{calls, history, mcp, sessions};
+use self::mock::{calls, history, mcp, routes, sessions};
 pub use self::{
     connections::{Connections, listen},
     extract::{BaseUrl, Limited},
@@ -74,6 +74,8 @@ pub fn router(service: App, pages: Router<App>) -> Router {
         .route(&format!("{SESSION}/fork"), post(history::fork))
         .route(&format!("{SESSION}/clock"), post(sessions::clock))
         .route(&format!("{SESSION}/reset"), post(sessions::reset))
+        .route(&format!("{SESSION}/"), any(routes::call))
+        .route(&format!("{SESSION}/{{*path}}"), any(routes::call))
         .merge(api::router())
         .merge(pages);
     tracing::debug!(?routes);
@@ -99,7 +101,7 @@ pub fn metrics(telemetry: Telemetry) -> Router {
 }
 
 fn is_tool_route(route: &str) -> bool {
-    route.ends_with("{tool}") || route.ends_with("/mcp")
+    route.ends_with("{tool}") || route.ends_with("/mcp") || route.ends_with("{*path}")
 }
 
 async fn alive() -> Json<Value> {

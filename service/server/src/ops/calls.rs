@@ -3,22 +3,20 @@
 use std::{sync::Arc, time::Duration};
 
 use mockyard_engine::{
-    corpus::Library,
-    session::{Call, Entry, Refusal, Step},
+    session::{Call, Entry},
     star::HandlerBug,
 };
-use mockyard_spec::{files, limits, team::Role, wire::CallReply, words};
+use mockyard_spec::{limits, team::Role, wire::CallReply, words};
 
 use super::{
     access::{Held, Target},
     detached::detached,
 };
 use crate::{
-    auth::Actor,
     error::{Code, Error, Result},
     service::Service,
     sessions::{Failure, Head, Live, decode, encode},
-    workers::HandlerCall,
+    stage::{Stage, describe_bug},
 };
 
 pub async fn call(service: &Arc<Service>, target: Target, call: Call) -> Result<CallReply> {
@@ -76,7 +74,15 @@ async fn attempt(held: &mut Held<'_>, call: &Call, delay: &mut Duration) -> Resu
     require_room(&live.head)?;
 
     let mut entry;
-    (entry, *delay) = match answer(service, &target.actor, live, call).await? {
+    let Live { loaded, corpus, session, mirror, head, .. } = live;
+    let stage = Stage {
+        workers: &service.workers,
+        loaded,
+        corpus: corpus.as_deref(),
+        now: head.now,
+        tenant: Some((service, &target.actor)),
+    };
+    (entry, *delay) = match stage.answer(session, mirror, call).await? {
         Ok(answered) => answered,
         Err(bug) => return mark_failed(held, &call.tool, bug).await,
     };
@@ -87,49 +93,6 @@ async fn attempt(held: &mut Held<'_>, call: &Call, delay: &mut Duration) -> Resu
         held.live().apply(&mut entry);
         entry
     }))
-}
-
-/// The entry that the call would add, and how long its reply must wait. The session is left as it was.
-pub(super) async fn answer(
-    service: &Service,
-    actor: &Actor,
-    live: &mut Live,
-    call: &Call,
-) -> Result<Result<(Entry, Duration), HandlerBug>> {
-    let (now, may_scan) = (live.head.now, live.session.may_scan(&call.tool));
-    let scanning = if may_scan { actor.meter.scans.acquire().await.ok() } else { None };
-    let mut decide = || live.session.decide(call, now);
-    let (decision, step) = if may_scan { tokio::task::block_in_place(decide) } else { decide() }
-        .map_err(|refusal| refused(refusal, &call.tool))?;
-    drop(scanning);
-    let outcome = match step {
-        Step::Done(outcome) => Ok(outcome),
-        Step::Handler { function, line, args } => {
-            let Live { loaded, corpus, session, mirror, .. } = live;
-            let handler = HandlerCall {
-                workspace_id: actor.workspace_id(),
-                loaded,
-                corpus: corpus.as_deref(),
-                session,
-                source: None,
-                function: &function,
-                args: &args,
-                circumstances: session.circumstances(now),
-            };
-            let end_span = service.instruments.handler(&function);
-            let outcome = service.workers.call(handler, mirror).await?;
-            end_span(outcome.is_err());
-            // One that was stopped from outside has no line of its own.
-            outcome.map_err(|bug| HandlerBug { line: bug.line.or(Some(line)), ..bug })
-        }
-    };
-    let delay = decision.delay;
-    Ok(outcome.map(|outcome| (live.session.entry(call, decision, outcome), delay)))
-}
-
-pub(super) fn describe_bug(tool: &str, bug: &HandlerBug) -> String {
-    let place = bug.line.map(|line| format!(" at {}:{line}", files::HANDLERS)).unwrap_or_default();
-    format!("the handler of `{tool}` failed{place}: {}", bug.message)
 }
 
 async fn first_reply(held: &mut Held<'_>, call: &Call, seq: u64) -> Result<Option<Entry>> {
@@ -171,19 +134,4 @@ async fn mark_failed(held: &mut Held<'_>, tool: &str, bug: HandlerBug) -> Result
     let mut error = Code::HandlerFailed.because(message);
     error.body.line = bug.line;
     Err(error.hint(bug.hint.unwrap_or_else(|| "nothing was written; fix the handler and deploy again".to_owned())))
-}
-
-fn refused(refusal: Refusal, tool: &str) -> Error {
-    match refusal {
-        Refusal::NotMocked(mode) => Code::WrongMode
-            .because(format!("`{tool}` has mode `{mode}`, so the mock does not answer it"))
-            .hint(format!("run the real tool, then post its result to the session's `observe/{tool}`")),
-        Refusal::NotReal => {
-            Code::WrongMode.because(format!("`{tool}` has mode `mock`, so it has no real result to observe"))
-        }
-        Refusal::CorpusDeleted => {
-            Code::CorpusDeleted.because(Library::DELETED).hint("deploy a corpus, and open a new session")
-        }
-        Refusal::Unknown(message) => Code::NotFound.because(message),
-    }
 }

@@ -1,4 +1,4 @@
-//! The models that play the user and the judge. Only the command line calls them.
+//! The models that play the user and the judge, and that write a suite. Only the command line calls them.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -11,8 +11,17 @@ use super::or_text;
 pub struct Models {
     pub user: Option<Model>,
     pub judge: Option<Model>,
-    /// The most tokens that both may use in one run.
+    /// Writes handlers, scenarios and rubrics for `mockyard generate`.
+    pub generator: Option<Model>,
+    /// The most tokens that they may use in one command.
     pub token_budget: Option<u64>,
+}
+
+impl Models {
+    /// The one that plays a part which has none of its own.
+    pub fn any(&self) -> Option<&Model> {
+        self.user.as_ref().or(self.judge.as_ref()).or(self.generator.as_ref())
+    }
 }
 
 /// A model's name, alone or with details.

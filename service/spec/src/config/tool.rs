@@ -9,6 +9,7 @@ use super::or_text;
 use crate::{
     field::{Field, Fields},
     json::{self, Object},
+    route::Http,
 };
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -17,6 +18,8 @@ pub struct ToolConfig {
     pub mode: Mode,
     pub descriptor: Option<Descriptor>,
     pub behavior: Option<Behavior>,
+    /// Where else it is served, under a session's URL.
+    pub http: Option<Http>,
     /// For an `observe` tool: the entity type that its results hold.
     pub capture: Option<String>,
     /// The keys of the agent's own state that the tool writes, each with the result field that fills it.
@@ -81,6 +84,17 @@ pub struct ErrorCase {
     pub when: Option<String>,
     pub message: Option<String>,
     pub code: Option<String>,
+    /// At the tool's `http` route: the response's status.
+    pub status: Option<u16>,
+    /// At the tool's `http` route: the response's body, in which `$message` and `$status` are filled in.
+    pub body: Option<Value>,
+}
+
+impl ErrorCase {
+    /// What the tool says.
+    pub fn text(&self) -> Option<&str> {
+        self.message.as_deref().or(self.when.as_deref())
+    }
 }
 
 /// How a tool is answered without code. Give one of the first eight keys.

@@ -13,7 +13,9 @@ use crate::{
 };
 
 /// Structs that may be written as one scalar, and the key that the scalar stands for.
-const SHORTHANDS: [(&str, &str); 8] = [
+const SHORTHANDS: [(&str, &str); 10] = [
+    ("Http", "route"),
+    ("Variable", "values"),
     ("Field", "type"),
     ("Workspace", "name"),
     ("UserSurface", "name"),
@@ -206,8 +208,11 @@ impl<'de> de::Deserializer<'de> for Reader<'_> {
         if let (Some((_, key)), Ok(text)) = (shorthand, self.text()) {
             return Reader { value: &json!({ *key: text }), ..self }.deserialize_map(visitor);
         }
-        if shorthand.is_some() && self.value.as_array().is_some_and(|items| !items.is_empty()) {
-            return self.mismatch("one name, or a mapping");
+        if let Some((_, key)) = shorthand.filter(|_| self.value.as_array().is_some_and(|items| !items.is_empty())) {
+            return match *key {
+                "values" => Reader { value: &json!({ *key: self.value }), ..self }.deserialize_map(visitor),
+                _ => self.mismatch("one name, or a mapping"),
+            };
         }
         let mut entries = self.value.as_object().into_iter().flatten();
         if let Some((key, _)) =

@@ -4,13 +4,15 @@ use std::{path::Path, process::ExitCode};
 
 use anyhow::Context;
 use itertools::Itertools;
-use mockyard_authoring::Folder;
-use mockyard_scan::merge::{Change, How};
+use mockyard_authoring::{Folder, merge::Change};
 use mockyard_spec::{config::Config, diagnostic::Diagnostic, failure::Failure, words};
 use serde_json::json;
 
-use super::{drift, place};
-use crate::output::{Output, tool_table};
+use super::place;
+use crate::{
+    commands::drift,
+    output::{Output, tool_table, wrote},
+};
 
 pub fn list(root: &Path, output: &Output) -> Result<ExitCode, Failure> {
     let folder = root.canonicalize().ok().filter(|folder| folder.is_dir());
@@ -55,20 +57,16 @@ pub async fn show(
     let Some(revision) = checked.revision else { return Err(Failure::invalid_files(checked.diagnostics)) };
     output.diagnostics(&checked.diagnostics);
     let (tools, config) = (revision.report(), &revision.config);
-    let (agent, made) =
-        (&config.agent, changes.iter().filter(|change| !matches!(change.change, How::Orphaned | How::Contested)));
+    let (agent, made) = (&config.agent, changes.iter().filter(|change| change.is_made()));
     let symbol = agent.graph_variable.as_ref().or(agent.entry_point.as_ref());
     let title = agent.module.as_ref().zip(symbol).map(|(module, symbol)| {
         format!("Agent: {module}:{symbol} ({})\n\n", agent.framework.as_deref().unwrap_or_default())
     });
     let updated: String = made
         .filter(|change| change.path.len() > 1)
-        .map(|change| format!("Updated: {}\n", drift::describe(change)))
+        .map(|change| format!("Updated: {}\n", drift::describe(change, "the code")))
         .collect();
-    let wrote = match written {
-        [] => "Nothing had changed.".to_owned(),
-        _ => format!("Wrote {} in {}.", words::all_of(written), folder.path().display()),
-    };
+    let wrote = wrote(written, folder);
     let text = format!(
         "{}{}\n{}\n{updated}Read {}. {wrote}",
         title.unwrap_or_default(),

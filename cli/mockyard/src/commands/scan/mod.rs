@@ -1,25 +1,27 @@
-mod drift;
 mod map;
 mod place;
 
 use std::{path::PathBuf, process::ExitCode};
 
 use anyhow::Context;
-use mockyard_authoring::scanned::{Contract, Scanned};
-use mockyard_scan::{
-    Request, Scan,
+use mockyard_authoring::{
     merge::{Change, How, merge},
+    scanned::{Contract, Scanned},
     yaml,
 };
+use mockyard_scan::{Request, Scan};
 use mockyard_spec::{
     config::Config,
     diagnostic::Diagnostic,
     failure::{Exit, Failure},
-    files, words,
+    files,
+    read::Source,
+    words,
 };
 use serde_json::{Value, json};
 
-use self::{drift::Uses, place::Place};
+use self::place::Place;
+use super::drift::{self, Uses};
 use crate::{output::Output, runs::fixes};
 
 #[derive(clap::Args)]
@@ -81,10 +83,10 @@ pub async fn run(options: Options, output: &mut Output) -> Result<ExitCode, Fail
     }
     if options.check {
         place.show(&scan.findings, output);
-        return Ok(drift::report(&changes, harness_has_drifted, &uses, &scan.findings, output));
+        return Ok(report_drift(&changes, harness_has_drifted, &uses, &scan.findings, output));
     }
     ask_about_rewrites(&mut scan, &mut config, &before.settings, output);
-    scan.findings.extend(changes.iter().filter_map(|change| drift::finding(change, &before, &place)));
+    scan.findings.extend(changes.iter().filter_map(|change| finding(change, &before, &place)));
 
     let mut written = Vec::new();
     if config != before.config || before.config.get("scanned_at").is_none() {
@@ -100,8 +102,10 @@ pub async fn run(options: Options, output: &mut Output) -> Result<ExitCode, Fail
             before.contract.harness.clone()
         }
     };
-    before
-        .write_contract(&Contract::new(remembered(scan.config.take(), &before.contract.config, &changes), harness))?;
+    before.write_contract(&Contract::new(
+        drift::remembered(scan.config.take(), &before.contract.config, &changes),
+        harness,
+    ))?;
     output.keep_gitignore(&place.folder.project)?;
     place.show(&scan.findings, output);
     map::show(&place.folder, scan.files, &written, &changes, &scan.findings, output).await?;
@@ -162,7 +166,7 @@ fn config_text(before: &Scanned, place: &Place, mut config: Value) -> Result<Str
     }
     entries.insert("scanned_at".to_owned(), now);
     yaml::rewrite(before.config_text.as_deref().unwrap_or(Scanned::CONFIG_HEAD), &config).ok_or_else(|| {
-        Failure::usage(format!("{} cannot be updated without losing what you wrote, so nothing was changed", files::CONFIG))
+        Failure::usage(yaml::CANNOT_REWRITE)
             .hint("write its top level as a block, and spell out the anchors and merge keys where `mockyard scan --check` shows drift")
     })
 }
@@ -206,12 +210,38 @@ fn place_harness(
     Ok(Some(text))
 }
 
-/// An orphan is remembered as the code's, so that it goes on counting as drift until the user deals with it.
-fn remembered(mut found: Value, last: &Value, changes: &[Change]) -> Value {
-    for change in changes.iter().filter(|change| change.change == How::Orphaned && change.path.len() == 2) {
-        if let Some(tool) = last["tools"].get(&change.path[1]) {
-            found["tools"][&change.path[1]] = tool.clone();
+/// For a change that the scan has not made.
+fn finding(change: &Change, before: &Scanned, place: &Place) -> Option<Diagnostic> {
+    let help = match change.change {
+        How::Orphaned => "it was kept; once nothing of yours needs it, delete it",
+        How::Contested => {
+            "yours was kept; to take the code's, delete the key and the scan's artifacts/scan_contract.json"
         }
+        _ => return None,
+    };
+    let name = std::path::absolute(place.folder.path().join(files::CONFIG)).ok()?.to_string_lossy().into_owned();
+    let source = Source { name, text: before.config_text.clone()? };
+    Some(source.whole().root().down(&change.path).key_error(drift::describe(change, "the code")).help(help).warning())
+}
+
+fn report_drift(
+    changes: &[Change],
+    harness_has_drifted: bool,
+    uses: &Uses,
+    findings: &[Diagnostic],
+    output: &Output,
+) -> ExitCode {
+    let (mut text, mut document) = drift::report(changes, "the code", uses);
+    if harness_has_drifted {
+        text = format!("{text}\nthe harness no longer fits the code").trim_start().to_owned();
     }
-    found
+    (document["ok"], document["harness_drifted"], document["findings"]) =
+        (text.is_empty().into(), harness_has_drifted.into(), json!(findings));
+    if text.is_empty() {
+        output.result(&document, "The config matches the code.");
+        return ExitCode::SUCCESS;
+    }
+    output.result(&document, &text);
+    output.note("\n`mockyard scan` updates the config.");
+    Exit::FellShort.into()
 }

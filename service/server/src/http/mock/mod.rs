@@ -3,4 +3,5 @@
 pub mod calls;
 pub mod history;
 pub mod mcp;
+pub mod routes;
 pub mod sessions;

@@ -8,7 +8,10 @@ const WIDTH: usize = 120;
 const BEGIN: &str = "# BEGIN egress: `mockyard scan` rewrites this block, and keeps `allow_hosts`";
 const END: &str = "# END egress";
 
-fn parse(text: &str) -> Option<Value> {
+pub const CANNOT_REWRITE: &str =
+    "plurai.config.yaml cannot be updated without losing what you wrote, so nothing was changed";
+
+pub(crate) fn parse(text: &str) -> Option<Value> {
     Source { name: String::new(), text: text.to_owned() }.whole().yaml().ok()
 }
 
@@ -74,7 +77,7 @@ fn entry(key: &str, value: &Value, indent: usize) -> Vec<String> {
             || entries.contains_key("reads")
             || entries.contains_key("writes")
     };
-    let fits = head.len() + flow(value).len() < WIDTH;
+    let fits = value.as_object().is_none_or(is_field) && head.len() + flow(value).len() < WIDTH;
     match value {
         Value::Object(entries)
             if !(entries.is_empty() || (indent > 0 && fits && is_flat(entries) && is_field(entries))) =>
@@ -87,6 +90,26 @@ fn entry(key: &str, value: &Value, indent: usize) -> Vec<String> {
         Value::Array(_) | Value::Object(_) => vec![format!("{head} {}", flow(value))],
         _ => vec![format!("{head} {}", scalar(value, false))],
     }
+}
+
+fn block(mapping: &Value, indent: usize) -> String {
+    mapping
+        .as_object()
+        .into_iter()
+        .flatten()
+        .flat_map(|(key, value)| entry(key, value, indent))
+        .map(|line| line + "\n")
+        .collect()
+}
+
+/// A whole file, under its opening comments.
+pub fn document(head: &str, mapping: &Value) -> String {
+    format!("{head}{}", block(mapping, 0))
+}
+
+/// A mapping as an item of a list.
+pub(crate) fn item(mapping: &Value) -> String {
+    block(mapping, 2).replacen("  ", "- ", 1)
 }
 
 /// `None` if the file is written in a way that cannot be edited safely, as with anchors.

@@ -1,17 +1,15 @@
-//! How the code differs from the config, and which scenarios that touches.
+//! How the code, or an imported source, differs from the config, and which scenarios that touches.
 
-use std::{collections::HashSet, process::ExitCode};
+use std::collections::HashSet;
 
 use itertools::Itertools;
-use mockyard_authoring::{Folder, scanned::Scanned};
-use mockyard_scan::merge::{Change, How};
-use mockyard_spec::{
-    diagnostic::Diagnostic, eval::Rule, failure::Exit, files, read::Source, scenario::Scenario, words,
+use mockyard_authoring::{
+    Folder,
+    merge::{Change, How},
 };
-use serde_json::json;
-
-use super::place::Place;
-use crate::output::Output;
+use mockyard_engine::star::function_name;
+use mockyard_spec::{eval::Rule, files, scenario::Scenario, words};
+use serde_json::{Value, json};
 
 /// What the user has built on the config.
 #[derive(Default)]
@@ -60,7 +58,8 @@ impl Uses {
     }
 
     pub fn has_tool(&self, tool: &str) -> bool {
-        self.handlers.contains(&format!("def {tool}(")) || self.scenarios.iter().any(|(_, names)| names.contains(tool))
+        self.handlers.contains(&format!("def {}(", function_name(tool)))
+            || self.scenarios.iter().any(|(_, names)| names.contains(tool))
     }
 
     fn affected_by(&self, change: &Change) -> Vec<&str> {
@@ -77,54 +76,39 @@ impl Uses {
     }
 }
 
-pub fn describe(change: &Change) -> String {
+/// `origin` is what the config is held against.
+pub fn describe(change: &Change, origin: &str) -> String {
     let told = match change.change {
-        How::Added => "is new in the code",
-        How::Changed => "has changed in the code",
-        How::Removed | How::Orphaned => "is not in the code",
-        How::Contested => "has changed both in the code and in the config",
+        How::Added => format!("is new in {origin}"),
+        How::Changed => format!("has changed in {origin}"),
+        How::Removed | How::Orphaned => format!("is not in {origin}"),
+        How::Contested => format!("has changed both in {origin} and in the config"),
     };
     format!("`{}` {told}", change.path.join("."))
 }
 
-/// For a change that the scan has not made.
-pub fn finding(change: &Change, before: &Scanned, place: &Place) -> Option<Diagnostic> {
-    let help = match change.change {
-        How::Orphaned => "it was kept; once nothing of yours needs it, delete it",
-        How::Contested => {
-            "yours was kept; to take the code's, delete the key and the scan's artifacts/scan_contract.json"
-        }
-        _ => return None,
-    };
-    let name = std::path::absolute(place.folder.path().join(files::CONFIG)).ok()?.to_string_lossy().into_owned();
-    let source = Source { name, text: before.config_text.clone()? };
-    Some(source.whole().root().down(&change.path).key_error(describe(change)).help(help).warning())
-}
-
-pub fn report(
-    changes: &[Change],
-    harness_has_drifted: bool,
-    uses: &Uses,
-    findings: &[Diagnostic],
-    output: &Output,
-) -> ExitCode {
+/// As text, and as JSON.
+pub fn report(changes: &[Change], origin: &str, uses: &Uses) -> (String, Value) {
     let line = |change: &Change| match &uses.affected_by(change)[..] {
-        [] => describe(change),
-        scenarios => format!("{}\n  affects {}", describe(change), words::all_of(scenarios)),
+        [] => describe(change, origin),
+        scenarios => format!("{}\n  affects {}", describe(change, origin), words::all_of(scenarios)),
     };
-    let of_harness = harness_has_drifted.then(|| format!("{} no longer fits the code", files::HARNESS));
-    let lines = changes.iter().map(line).chain(of_harness).collect_vec();
     let scenarios = changes.iter().flat_map(|change| uses.affected_by(change)).unique().collect_vec();
     let drift = changes
         .iter()
-        .map(|change| json!({ "path": change.path, "change": change.change, "scenarios": uses.affected_by(change) }))
-        .collect_vec();
-    let document = json!({ "ok": lines.is_empty(), "drift": drift, "harness_drifted": harness_has_drifted, "scenarios": scenarios, "findings": findings });
-    if lines.is_empty() {
-        output.result(&document, "The config matches the code.");
-        return ExitCode::SUCCESS;
+        .map(|change| json!({ "path": change.path, "change": change.change, "scenarios": uses.affected_by(change) }));
+    (
+        changes.iter().map(line).join("\n"),
+        json!({ "ok": changes.is_empty(), "drift": drift.collect_vec(), "scenarios": scenarios }),
+    )
+}
+
+/// An orphan is remembered as the code's, so that it goes on counting as drift until the user deals with it.
+pub fn remembered(mut found: Value, last: &Value, changes: &[Change]) -> Value {
+    for change in changes.iter().filter(|change| change.change == How::Orphaned && change.path.len() == 2) {
+        if let Some(tool) = last["tools"].get(&change.path[1]) {
+            found["tools"][&change.path[1]] = tool.clone();
+        }
     }
-    output.result(&document, &lines.join("\n"));
-    output.note("\n`mockyard scan` updates the config.");
-    Exit::FellShort.into()
+    found
 }

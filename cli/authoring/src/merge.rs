@@ -1,4 +1,4 @@
-//! Brings what has changed in the code since the last scan into a config that the user has edited since.
+//! Brings what has changed in the code since the last scan, or in a source since its last import, into a config that the user has edited since.
 
 use mockyard_spec::json::Object;
 use serde::Serialize;
@@ -20,6 +20,12 @@ pub enum How {
 pub struct Change {
     pub path: Vec<String>,
     pub change: How,
+}
+
+impl Change {
+    pub fn is_made(&self) -> bool {
+        !matches!(self.change, How::Orphaned | How::Contested)
+    }
 }
 
 pub struct Merge<'a> {
