@@ -101,9 +101,8 @@ export class Turn {
 
 /** What `factory` returned when this attempt first called it, with the scenario's context. */
 export function once<T>(factory: (context: Fields) => T): T {
-  const source = Function.prototype.toString.call(factory);
-  // An arrow function in `invokeAgent` is a new one in each turn, with the same source.
-  const key = factory.name ? factory : source;
+  // A function in `invokeAgent` is a new one in each turn, with the same source.
+  const key = `once ${factory.name} ${Function.prototype.toString.call(factory)}`;
   return keep(key, () => factory(structuredClone(attemptFor("once()").context)));
 }
 

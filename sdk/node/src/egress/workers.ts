@@ -1,12 +1,8 @@
 /** A worker thread has its own copy of `net`, so it needs its own guard. */
 
 import { fileURLToPath } from "node:url";
-import threads, {
-  BroadcastChannel,
-  type MessagePort,
-  receiveMessageOnPort,
-  type WorkerOptions,
-} from "node:worker_threads";
+import threads, { BroadcastChannel, type MessagePort, type WorkerOptions } from "node:worker_threads";
+import { drained } from "../ports.js";
 import type { HostRule } from "./hosts.js";
 
 /** Names both the rules that a worker inherits, and the channel that it reports on. */
@@ -27,9 +23,5 @@ export function workerRefusals(): () => string[] {
   const channel = new BroadcastChannel(SHARED).unref();
   const subjects: string[] = [];
   channel.onmessage = (event) => subjects.push((event as { data: string }).data);
-  return () => {
-    for (let sent; (sent = receiveMessageOnPort(channel as unknown as MessagePort));)
-      subjects.push(sent.message as string);
-    return subjects.splice(0);
-  };
+  return () => [...subjects.splice(0), ...drained(channel as unknown as MessagePort)];
 }

@@ -2,13 +2,14 @@
 
 import { dirname } from "node:path";
 import { compileFunction } from "node:vm";
+import { isPlain } from "../values.js";
 import { isDeclaredModule } from "./files.js";
 import { intrinsic } from "./plan.js";
-import { isPlain } from "../values.js";
 
-/** In a CommonJS package, TypeScript may be written with `import` or with `require`. */
+/** In a CommonJS package, a file may be written with `import` or with `require`. */
 export function isModule(code: string, file: string): boolean {
   if (isDeclaredModule(file)) return true;
+  if (!/^\s*(?:import|export)\b|\bimport\.meta\b/m.test(code)) return false;
   try {
     compileFunction(code.replace(/^#!/, "//"));
     return false;

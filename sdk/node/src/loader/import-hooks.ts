@@ -3,25 +3,26 @@
 import { readFileSync } from "node:fs";
 import type { InitializeHook, LoadHook, ResolveHook } from "node:module";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { type MessagePort, receiveMessageOnPort } from "node:worker_threads";
-import { isDeclaredModule, isProjectFile, isTypeScript } from "./files.js";
-import { isModule, jsonModule, stubModule, withCommonJsScope } from "./formats.js";
+import type { MessagePort } from "node:worker_threads";
+import { drained } from "../ports.js";
+import { isProjectFile, isTypeScript } from "./files.js";
+import { jsonModule, stubModule } from "./formats.js";
 import type { Plan } from "./plan.js";
 import { locate } from "./resolve.js";
-import { concerns, rewritten } from "./rewrite.js";
+import { concerns, prepared } from "./rewrite.js";
 
 export interface HookData {
   plan: Plan;
-  /** Brings the names of more functions to instrument. */
-  routes: MessagePort;
+  /** Brings the names of more functions to instrument, and takes the path of each file that passes here. */
+  port: MessagePort;
 }
 
 const STUB_SCHEME = "mockyard-stub:";
 let plan: Plan;
-let routes: MessagePort;
+let port: MessagePort;
 
 export const initialize: InitializeHook<HookData> = (data) => {
-  ({ plan, routes } = data);
+  ({ plan, port } = data);
 };
 
 export const resolve: ResolveHook = (specifier, context, next) => {
@@ -38,22 +39,19 @@ export const load: LoadHook = async (url, context, next) => {
   }
   const file = pathOf(url);
   if (!file || !concerns(file, plan)) return next(url, context);
-  for (let sent; (sent = receiveMessageOnPort(routes));) plan.functions.push(sent.message as string);
+  plan.functions.push(...drained(port));
+  port.postMessage(file);
 
   if (isProjectFile(file) && file.endsWith(".json") && !context.importAttributes.type) {
     return asModule(jsonModule(readFileSync(file, "utf8")));
   }
-  if (isProjectFile(file) && isTypeScript(file)) {
-    const code = rewritten(readFileSync(file, "utf8"), file, plan);
-    // With no source, Node hands the file to `require`, whose hooks then apply.
-    if (!isModule(code, file)) return { format: "commonjs", shortCircuit: true };
-    return asModule(isDeclaredModule(file) ? code : withCommonJsScope(code, file));
+  if (!isTypeScript(file)) {
+    const loaded = await next(url, context);
+    if (loaded.format !== "module") return loaded;
   }
-  const loaded = await next(url, context);
-  if (loaded.format !== "module") return loaded;
-  const source =
-    typeof loaded.source === "string" ? loaded.source : new TextDecoder().decode(loaded.source as Uint8Array);
-  return { ...loaded, source: rewritten(source, file, plan) };
+  const { code, format } = prepared(readFileSync(file, "utf8"), file, plan);
+  // With no source, Node hands the file to `require`, whose hooks then apply.
+  return format === "module" ? asModule(code) : { format, shortCircuit: true };
 };
 
 const pathOf = (url: string | undefined) => (url?.startsWith("file:") ? fileURLToPath(url) : undefined);

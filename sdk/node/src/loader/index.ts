@@ -3,6 +3,7 @@
 import { register } from "node:module";
 import { MessageChannel } from "node:worker_threads";
 import { changes } from "../mocking/ledger.js";
+import { drained } from "../ports.js";
 import type { HookData } from "./import-hooks.js";
 import type { Binding, Intrinsics, Plan } from "./plan.js";
 import { hookRequire } from "./require-hooks.js";
@@ -11,13 +12,17 @@ export function installLoader(plan: Plan, intrinsics: Intrinsics): void {
   for (const [name, value] of Object.entries(intrinsics)) {
     Object.defineProperty(globalThis, Symbol.for(`mockyard.${name}`), { value });
   }
-  const { port1: sender, port2: routes } = new MessageChannel();
+  const { port1: ours, port2: port } = new MessageChannel();
   changes.on("route", (name) => {
     plan.functions.push(name);
-    sender.postMessage(name);
+    ours.postMessage(name);
   });
-  register<HookData>("./import-hooks.js", import.meta.url, { data: { plan, routes }, transferList: [routes] });
-  hookRequire(plan, intrinsics);
+  register<HookData>("./import-hooks.js", import.meta.url, { data: { plan, port }, transferList: [port] });
+  const imported = new Set<string>();
+  hookRequire(plan, intrinsics, (file) => {
+    for (const path of drained(ours)) imported.add(path);
+    return imported.has(file);
+  });
 }
 
 /** Replaces a binding's value, for the module itself and for its importers. False if there is nothing of its name. */

@@ -2,16 +2,26 @@
 
 import { spawnSync } from "node:child_process";
 import { folded } from "../spec.js";
-import { isProjectFile, isTypeScript, packageOf } from "./files.js";
+import { isDeclaredModule, isProjectFile, isTypeScript, packageOf } from "./files.js";
+import { isModule, withCommonJsScope } from "./formats.js";
 import { intrinsic, type Plan } from "./plan.js";
 
 const DEFINITION = /Symbol\.for\("mockyard\.define"\)\]\(\s*"([^"]+)"/g;
 
-/** Whether `rewritten` may change this file. */
+/** Whether `prepared` may change this file. */
 export const concerns = (file: string, plan: Plan): boolean =>
   isProjectFile(file) || declarationsIn(file, plan).length > 0;
 
-export function rewritten(source: string, file: string, plan: Plan): string {
+export function prepared(source: string, file: string, plan: Plan): { code: string; format: "module" | "commonjs" } {
+  const code = rewritten(source, file, plan);
+  if (!isModule(code, file)) return { code, format: "commonjs" };
+  return {
+    code: isTypeScript(file) && !isDeclaredModule(file) ? withCommonJsScope(code, file) : code,
+    format: "module",
+  };
+}
+
+function rewritten(source: string, file: string, plan: Plan): string {
   if (!isProjectFile(file)) {
     const declared = declarationsIn(file, plan).filter(
       (name) => source.includes(name) && declaration(name).test(source),

@@ -1,0 +1,138 @@
+// Loading what TypeScript and bundlers accept, and stubs.
+import assert from "node:assert/strict";
+import Module from "node:module";
+import { test } from "node:test";
+import { attempt, echoing, evaluate, mock, probe } from "./support/probe.js";
+
+test("import and require find what a TypeScript project expects", async (t) => {
+  const setUp = `import { found } from "../src/main.ts";\nimport "../src/barrel.ts";\nimport required from "../legacy.cjs";`;
+  const project = probe(
+    t,
+    setUp,
+    { tools: { get_user: mock("user_id") } },
+    {
+      "plurai_sim/mocks.star": echoing("get_user"),
+      "package.json": {},
+      "tsconfig.json": `{ "extends": ["@tsconfig/absent", "./config/base"], /* "a", */ "include": ["src/**/*"], }`,
+      "config/base.json": {
+        compilerOptions: { baseUrl: "../src", paths: { "~/*": ["absent/*", "lib/*"], "~/one": ["two"] } },
+      },
+      "src/main.ts": `
+      import { basename } from "path";
+      import bare from "./lib/one";
+      import js from "./lib/one.js";
+      import index from "./lib";
+      import longest from "~/one";
+      import aliased from "~/index";
+      import based from "two";
+      import settings, { port } from "./settings.json";
+      import attributed from "../src/settings.json" with { type: "json" };
+      import old from "./old.cjs";
+      const own: string[] = [basename(__dirname), basename(__filename), require("./old.cts").kind];
+      export const found = [bare, js, index, longest, aliased, based, settings.port, port, attributed.port, old.kind, ...own, require.main === module];`,
+      "src/lib/one.ts": `export default "one" as string;`,
+      "src/lib/index.ts": `export default "index" as string;`,
+      "src/two.ts": `export default "two" as string;`,
+      "src/settings.json": { port: 80 },
+      "src/old.cts": `enum Kind { Old = "old" }\nmodule.exports = { kind: Kind.Old };`,
+      "src/barrel.ts": `export { getUser } from "./users";`,
+      "src/users.ts": `export function getUser(id: string): never { throw new Error(id); }`,
+      "legacy.cjs": `module.exports = { ...require("./src/barrel"), sdk: require("mockyard") };`,
+    },
+  );
+
+  const { values } = await evaluate(project, "found", "required.getUser('u')", "required.sdk.tool === mockyard.tool");
+
+  const found = ["one", "one", "index", "two", "index", "two", 80, 80, 80, "old", "src", "main.ts", "old", false];
+  assert.deepEqual(values, [found, { mocked: { user_id: "u" } }, true]);
+});
+
+test("what a required ES module imports is intercepted, or on an older Node the run stops", async (t) => {
+  const project = probe(
+    t,
+    `import agent from "../agent.cjs";`,
+    { tools: { get_user: mock("user_id") } },
+    {
+      "plurai_sim/mocks.star": echoing("get_user"),
+      "agent.cjs": `module.exports = require("./barrel.mjs");`,
+      "barrel.mjs": `export * from "./users.mjs";`,
+      "users.mjs": `export const getUser = () => "real";`,
+    },
+  );
+
+  if ("registerHooks" in Module) {
+    assert.deepEqual((await evaluate(project, "agent.getUser('u')")).values, [{ mocked: { user_id: "u" } }]);
+  } else {
+    (await attempt(project)).assertStopped("not_intercepted", /barrel\.mjs is an ES module/);
+  }
+});
+
+test("an error names its line in the TypeScript", async (t) => {
+  const thrower = `interface Unused {\n  a: string;\n}\n\nthrow new RangeError("too far" as string);\n`;
+  for (const [source, pattern] of [
+    [thrower, /RangeError: too far.*agent\.ts:5/],
+    ["\nconst a: = 1;\n", /agent\.ts:2/],
+  ]) {
+    (await attempt(probe(t, `import "../agent.ts";`, {}, { "agent.ts": source }))).assertStopped(
+      "import_failed",
+      pattern,
+    );
+  }
+});
+
+test("stubs stand in for packages, files, variables and the environment, and their use is reported", async (t) => {
+  const stubs = {
+    modules: ["pg", "stripe", "unused", "src/queue.ts"],
+    attributes: ["src/pay.ts:client", "src/mail.cjs:send"],
+    env: { DATABASE_URL: "stub://", NEVER_READ: "x" },
+  };
+  const setUp = `
+    import pg, { Pool } from "pg";
+    import * as hooks from "stripe/webhooks";
+    import "unused";
+    import { enqueue } from "../src/queue";
+    import { charge } from "../src/pay.ts";
+    import mail from "../src/mail.cjs";
+    import { execFileSync } from "node:child_process";
+    const pool = new Pool();
+    class Accounts extends pg.Client { own() { return "own"; } }
+    const verify = () => hooks.verify();`;
+  const project = probe(
+    t,
+    setUp,
+    { stubs },
+    {
+      "src/queue.ts": `throw new Error("connected");`,
+      "src/pay.ts": `const client = { charge(): never { throw new Error("charged"); } };\nexport const charge = () => void client.charge();`,
+      "src/mail.cjs": `require("pg").connect();\nexports.send = () => { throw new Error("sent"); };`,
+    },
+  );
+
+  const { values, run } = await evaluate(
+    project,
+    "(async () => [...(await pool.query('SELECT 1')).rows])()",
+    "[new Accounts().own(), `${new Accounts().connect()}`]",
+    "(verify(), enqueue(), charge(), mail.send(), 'quiet')",
+    "process.env.DATABASE_URL",
+    "(process.env.ADDED = 'y', execFileSync(process.execPath, ['-p', 'process.env.NEVER_READ + process.env.ADDED']).toString())",
+  );
+
+  assert.deepEqual(values, [[], ["own", "stub"], "quiet", "stub://", "xy\n"]);
+  const reported = run.findings("stub_used").join();
+  const all = [...stubs.modules, ...stubs.attributes, ...Object.keys(stubs.env)];
+  assert.deepEqual(
+    all.filter((stub) => !reported.includes(stub)),
+    ["unused", "NEVER_READ"],
+  );
+});
+
+test("a misspelt stub stops the run", async (t) => {
+  for (const stubs of [
+    { attributes: ["pay.mjs:clinet"] },
+    { attributes: ["absent.mjs:client"] },
+    { modules: ["./absent"] },
+  ]) {
+    const project = probe(t, `import "../pay.mjs";`, { stubs }, { "pay.mjs": "export const client = {};" });
+    (await attempt(project)).assertStopped("invalid_harness", /replaces nothing/);
+  }
+});
