@@ -10,12 +10,15 @@ import pytest
 from stand_in_runner import SDK
 
 
+def binary():
+    return Path(os.environ.get("MOCKYARD_BIN") or pytest.fail("MOCKYARD_BIN is not set; tests/run sets it")).resolve()
+
+
 def run(root, *arguments, env=None):
     """Returns the exit code and the report. None of this machine's settings or keys is passed on."""
-    binary = Path(os.environ.get("MOCKYARD_BIN") or pytest.fail("MOCKYARD_BIN is not set; tests/run sets it")).resolve()
     clean = {"PATH": os.defpath, "HOME": str(root), "MOCKYARD_PYTHON": sys.executable, "PYTHONPATH": str(SDK)}
     done = subprocess.run(
-        [binary, "run", "--json", "--jobs", "1", *arguments],
+        [binary(), "run", "--json", "--jobs", "1", *arguments],
         cwd=root,
         env={**clean, **(env or {})},
         stdin=subprocess.DEVNULL,

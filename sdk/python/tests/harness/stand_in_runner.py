@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 SDK = Path(__file__).parents[2]
+PYTHON_HARNESS = (os.environ.get("HARNESS_TEST_PYTHON", sys.executable), "-m", "plurai.harness")
 
 
 def tool(*arguments, mode="mock", **settings):
@@ -24,7 +25,7 @@ def echo(name, args):
 class Harness:
     """`answer(tool, args)` gives the keys of an `answer`, or None to leave the call waiting."""
 
-    def __init__(self, root, tools, *, answer=echo, env=None, **load):
+    def __init__(self, root, tools, *, answer=echo, env=None, command=PYTHON_HARNESS, **load):
         self.root, self.answer = root, answer
         self.received = []
         self._threads = itertools.count(1)
@@ -34,8 +35,7 @@ class Harness:
             listener.settimeout(60)
             # Nothing else of this machine's environment, such as a model's key, gets in.
             variables = {"MOCKYARD_HARNESS_SOCKET": f"{folder}/s", "PYTHONPATH": str(SDK), **(env or {})}
-            python = os.environ.get("HARNESS_TEST_PYTHON", sys.executable)
-            self.process = subprocess.Popen([python, "-m", "plurai.harness"], cwd=root, env=variables)
+            self.process = subprocess.Popen(command, cwd=root, env=variables)
             self.socket, _ = listener.accept()
         self.socket.settimeout(30)
         self._lines = self.socket.makefile("rb")
