@@ -89,7 +89,7 @@ fn a_client_of_the_api_needs_only_a_base_url_and_a_token(store: Store) {
         client.get(&url),
         client.get(&url).header("x-api-key", mock.session().session_token),
     ];
-    assert_eq!(ways.map(|request| request.send().unwrap().status().as_u16()), [200, 200, 200, 200, 401, 404]);
+    assert_eq!(ways.map(|request| request.send().unwrap().status().as_u16()), [200, 200, 200, 200, 401, 403]);
 }
 
 #[test]

@@ -100,8 +100,9 @@ fn take_token(headers: &mut HeaderMap, query: &mut Pairs) {
         .is_some_and(|value| value.as_bytes().to_ascii_lowercase().starts_with(b"bearer "));
     if let Some(token) = token.filter(|_| !has_bearer) {
         query.retain(|(_, value)| *value != token);
-        headers
-            .extend(HeaderValue::try_from(format!("Bearer {token}")).ok().map(|value| (header::AUTHORIZATION, value)));
+        HeaderValue::try_from(format!("Bearer {token}"))
+            .ok()
+            .and_then(|value| headers.insert(header::AUTHORIZATION, value));
     }
 }
 
