@@ -1,5 +1,6 @@
 // The AI SDK, beyond what the samples show.
 import assert from "node:assert/strict";
+import Module from "node:module";
 import { test } from "node:test";
 import { desk, drivingAgent, drivingFunction, scenario, TOOLS } from "./support/desk.js";
 import { call } from "./support/model.js";
@@ -73,4 +74,17 @@ test("a mock tool that the provider would run stops the run", async (t) => {
   (await project.run([scenario("search", ["Thanks"], [])])).assertStopped("not_intercepted", /web_search/);
 
   assert.deepEqual(model.requests, []);
+});
+
+test("a CommonJS agent can require version 7, which is only an ES module", async (t) => {
+  // Older Nodes need it imported first.
+  const first = "registerHooks" in Module ? "" : `import "ai";`;
+  const { project } = await desk(
+    t,
+    "ai-function",
+    drivingFunction(`${first} import { respond as fn } from "../chat.js";`, "messages"),
+  );
+  project.uninstall("ai").install("ai").uninstall("@ai-sdk/openai").install("@ai-sdk/openai");
+
+  (await project.run([scenario("check", ["Check o_1"], ["placed"])])).assertPassed();
 });

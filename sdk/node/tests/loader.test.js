@@ -47,6 +47,28 @@ test("import and require find what a TypeScript project expects", async (t) => {
   assert.deepEqual(values, [found, { mocked: { user_id: "u" } }, true]);
 });
 
+test("TypeScript in a CommonJS package imports CommonJS libraries as its compiler would", async (t) => {
+  const project = probe(
+    t,
+    `import { found } from "../main.ts";`,
+    {},
+    {
+      "package.json": {},
+      "node_modules/dynamic/index.js": `module.exports = Object.assign(() => "called", { a: "a", b: "b" });`,
+      "node_modules/compiled/index.js": `exports.__esModule = true; exports.default = "default"; exports.named = "named";`,
+      "barrel.ts": `export * from "compiled";`,
+      "main.ts": `
+      import call, { a as first } from "dynamic";
+      import * as all from "dynamic";
+      import compiled from "compiled";
+      import { named } from "./barrel";
+      export const found = [call(), first, all.b, compiled, named];`,
+    },
+  );
+
+  assert.deepEqual((await evaluate(project, "found")).values, [["called", "a", "b", "default", "named"]]);
+});
+
 test("what a required ES module imports is intercepted, or on an older Node the run stops", async (t) => {
   const project = probe(
     t,

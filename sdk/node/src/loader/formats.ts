@@ -2,9 +2,7 @@
 
 import { dirname } from "node:path";
 import { compileFunction } from "node:vm";
-import { isPlain } from "../values.js";
 import { isDeclaredModule } from "./files.js";
-import { intrinsic } from "./plan.js";
 
 /** In a CommonJS package, a file may be written with `import` or with `require`. */
 export function isModule(code: string, file: string): boolean {
@@ -30,23 +28,4 @@ export function withCommonJsScope(code: string, file: string): string {
   const isDeclared = (name: string) => new RegExp(`\\b(?:const|let|var|function|as|import)\\s+${name}\\b`).test(code);
   const lacking = Object.entries(scope).filter(([name]) => code.includes(name) && !isDeclared(name));
   return lacking.map(([name, value]) => `var ${name} = ${value};`).join("") + code.replace(/^#!/, "//");
-}
-
-export function jsonModule(text: string): string {
-  const value: unknown = JSON.parse(text.trim());
-  return exporting(`JSON.parse(${JSON.stringify(text.trim())})`, isPlain(value) ? Object.keys(value) : []);
-}
-
-/** A module's exports are fixed before it runs, so a stub exports every word of the file that imports it. */
-export function stubModule(stub: string, importer: string): string {
-  return exporting(`${intrinsic("stub")}(${JSON.stringify(stub)})`, importer.match(/[A-Za-z_$][\w$]*/g) ?? []);
-}
-
-function exporting(expression: string, names: string[]): string {
-  // With a `then`, `await import(…)` would take the module for a promise.
-  const exported = [...new Set(names)]
-    .filter((name) => name !== "default" && name !== "then")
-    .map((name) => JSON.stringify(name));
-  const lines = exported.map((name, index) => `const _${index} = value[${name}]; export { _${index} as ${name} };`);
-  return [`const value = ${expression};`, "export default value;", ...lines].join("\n");
 }
