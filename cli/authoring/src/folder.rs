@@ -52,6 +52,18 @@ impl Folder {
         self.require_inside(name).and_then(|()| crate::write(&self.path.join(name), content))
     }
 
+    /// Removes a folder that only a command writes, and writes these files.
+    pub fn replace(
+        &self,
+        inner: &str,
+        files: impl IntoIterator<Item = (String, impl AsRef<[u8]>)>,
+    ) -> Result<(), Error> {
+        let path = self.path.join(inner);
+        self.require_inside(&format!("{inner}/any"))?;
+        path.exists().then(|| fs::remove_dir_all(&path)).transpose().map_err(Error::io("remove", &path))?;
+        files.into_iter().try_for_each(|(name, content)| self.write(&name, content))
+    }
+
     /// The nearer of the two, and Python's if there is neither.
     pub fn harness_name(&self) -> &'static str {
         let within =

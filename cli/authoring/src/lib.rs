@@ -15,6 +15,7 @@ mod project;
 mod pulled;
 mod saved;
 pub mod scanned;
+pub mod schema;
 pub mod yaml;
 
 use std::{

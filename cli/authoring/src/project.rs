@@ -62,6 +62,13 @@ impl Project {
         Ok(absolute.parent().unwrap_or(&absolute).to_owned())
     }
 
+    /// `plurai_sim/` from the filesystem's root, whether or not it exists yet.
+    pub fn absolute(&self) -> Result<PathBuf, Error> {
+        let absolute = std::path::absolute(self.path.join(".")).map_err(Error::io("read", &self.path))?;
+        let beside_parent = || Some(absolute.parent()?.canonicalize().ok()?.join(absolute.file_name()?));
+        Ok(absolute.canonicalize().ok().or_else(beside_parent).unwrap_or(absolute))
+    }
+
     /// `.plurai/`, for what stays on this machine.
     pub fn local_state(&self) -> Result<PathBuf, Error> {
         let state = self.root()?.join(".plurai");

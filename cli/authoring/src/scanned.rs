@@ -1,14 +1,75 @@
 //! The files that a scan reads and writes.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use mockyard_spec::{config::Config, diagnostic::Diagnostics, files, read::Source};
+use mockyard_spec::{
+    config::Config,
+    diagnostic::{Diagnostic, Diagnostics},
+    files,
+    read::Source,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{Error, Folder, init::SCHEMA, read_text, write};
 
 const CONTRACT: &str = "artifacts/scan_contract.json";
+
+/// What a scan has found.
+#[derive(Default)]
+pub struct Scan {
+    /// The keys that the scan writes.
+    pub config: Value,
+    /// `None` if no agent was found.
+    pub harness: Option<String>,
+    /// Their files are from the root. An error is one that keeps the agent from running.
+    pub findings: Vec<Diagnostic>,
+    /// Tools that cannot be mocked as they are written.
+    pub unmockable: Vec<(String, Diagnostic)>,
+    pub refused_detectors: Vec<String>,
+    /// `None` for an agent on a platform, which needs none.
+    pub harness_name: Option<&'static str>,
+    /// How many were read, and what kind.
+    pub files: usize,
+    pub file_kind: &'static str,
+    pub next_step: Option<String>,
+    /// A file that the agent needs could not be read, so what seems to be gone may not be.
+    pub is_partial: bool,
+    /// One that the agent can be run on.
+    pub first_scenario: String,
+}
+
+impl Scan {
+    pub fn of_platform(config: Value, findings: Vec<Diagnostic>, file_kind: &'static str) -> Self {
+        Self {
+            config,
+            findings,
+            files: 1,
+            file_kind,
+            first_scenario: "{ id: first, turns: [Hello] }".to_owned(),
+            ..Self::default()
+        }
+    }
+
+    pub fn has_agent(&self) -> bool {
+        self.harness.is_some() || self.harness_name.is_none()
+    }
+}
+
+/// The paths of a folder's own files, in order: not what is hidden, ignored by git, installed, or a simulation's.
+pub fn files_under(root: &Path) -> impl Iterator<Item = String> {
+    let mut walk = ignore::WalkBuilder::new(root);
+    let is_own = |entry: &ignore::DirEntry| {
+        entry.depth() == 0
+            || !(["node_modules", "plurai_sim"].iter().any(|name| entry.file_name() == *name)
+                || entry.path().join("pyvenv.cfg").exists())
+    };
+    walk.require_git(false).parents(false).git_global(false).filter_entry(is_own).sort_by_file_name(Ord::cmp);
+    walk.build()
+        .flatten()
+        .filter(|entry| entry.path().is_file())
+        .filter_map(move |entry| Some(entry.path().strip_prefix(root).ok()?.to_str()?.to_owned()))
+}
 
 /// What the last scan found, by which the next tells the code's changes from the user's.
 #[derive(Default, Serialize, Deserialize)]
@@ -21,6 +82,7 @@ pub struct Contract {
 /// A folder as it is before a scan.
 pub struct Scanned {
     folder: Folder,
+    pub harness_name: &'static str,
     pub config_text: Option<String>,
     /// Null if there is none.
     pub config: Value,
@@ -49,15 +111,27 @@ impl Scanned {
         // One that is damaged, or another tool's, only leaves the scan knowing less about whose lines are whose.
         let contract = read_text(&folder.path().join(CONTRACT))?.filter(|_| !config.is_null());
         let contract = contract.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
-        let mut scanned = Self { folder: folder.clone(), config_text, config, settings, harness: None, contract };
-        scanned.harness = read_text(&scanned.harness_path())?.map(|text| text.replace("\r\n", "\n"));
-        Ok(scanned)
+        Ok(Self {
+            folder: folder.clone(),
+            harness_name: folder.harness_name(),
+            config_text,
+            config,
+            settings,
+            harness: None,
+            contract,
+        })
+    }
+
+    pub fn read_harness(&mut self, name: &'static str) -> Result<(), Error> {
+        self.harness_name = name;
+        self.harness = read_text(&self.harness_path())?.map(|text| text.replace("\r\n", "\n"));
+        Ok(())
     }
 
     /// A saved environment's own, if it has one.
     pub fn harness_path(&self) -> PathBuf {
-        let own = Some(self.folder.path().join(files::HARNESS)).filter(|own| own.is_file());
-        own.unwrap_or_else(|| self.folder.project.path().join(files::HARNESS))
+        let own = Some(self.folder.path().join(self.harness_name)).filter(|own| own.is_file());
+        own.unwrap_or_else(|| self.folder.project.path().join(self.harness_name))
     }
 
     pub fn write_config(&self, text: &str) -> Result<(), Error> {
@@ -76,7 +150,7 @@ impl Scanned {
             .folder
             .project
             .local_state()?
-            .join(format!("simulate-{}.py", &files::chunk_hash(text.as_bytes())[..8]));
+            .join(self.harness_name.replace('.', &format!("-{}.", &files::chunk_hash(text.as_bytes())[..8])));
         write(&path, text).map(|()| path)
     }
 

@@ -41,3 +41,15 @@ pub async fn retrying(request: RequestBuilder, is_passing: impl Fn(StatusCode) -
     }
     request.send().await
 }
+
+/// `None` if it is longer than `most`.
+pub async fn body_within(mut response: Response, most: usize) -> reqwest::Result<Option<Vec<u8>>> {
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await? {
+        body.extend(chunk);
+        if body.len() > most {
+            return Ok(None);
+        }
+    }
+    Ok(Some(body))
+}

@@ -14,7 +14,7 @@ use reqwest::{Method, RequestBuilder, Response, StatusCode, Url};
 use serde::{Serialize, de::DeserializeOwned};
 
 pub use self::{
-    http::{http_client, retrying},
+    http::{body_within, http_client, retrying},
     login::Login,
 };
 
@@ -60,6 +60,12 @@ impl Client {
             Failure::usage(format!("the service's URL is `{url}`, which is not a URL such as http://127.0.0.1:7700"))
         })?;
         Ok(Self { http: http_client(&base, Duration::from_secs(620)).map_err(anyhow::Error::from)?, base, token })
+    }
+
+    /// Of the service that is named, for which no token is needed.
+    pub fn origin() -> Result<String, Failure> {
+        let named = variable("MOCKYARD_URL").map_or_else(|| Self::required().map(|client| client.service()), Ok)?;
+        Ok(Url::parse(&named).map_err(|_| Failure::usage("MOCKYARD_URL is not a URL"))?.origin().ascii_serialization())
     }
 
     pub fn is_token_in(&self, text: &str) -> bool {

@@ -1,9 +1,10 @@
 //! Lists of tools, as OpenAI, Anthropic and MCP write them.
 
+use mockyard_authoring::schema::Schemas;
 use mockyard_spec::{json::Problem, words};
 use serde_json::{Value, json};
 
-use crate::{Imported, schema::Schemas};
+use crate::Imported;
 
 const SCHEMA_KEYS: [&str; 3] = ["parameters", "input_schema", "inputSchema"];
 

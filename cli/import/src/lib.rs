@@ -4,7 +4,6 @@ mod catalogue;
 pub mod mcp;
 mod openapi;
 mod resources;
-pub mod schema;
 pub mod traces;
 
 use mockyard_spec::{diagnostic::Diagnostic, json::Object, read::Source};

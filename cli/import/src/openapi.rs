@@ -1,6 +1,7 @@
 //! OpenAPI 3.0 and 3.1: a tool for each operation.
 
 use heck::ToSnakeCase;
+use mockyard_authoring::schema::Schemas;
 use mockyard_engine::{answer::Seeder, draws::Stream};
 use mockyard_spec::{
     field::Field,
@@ -12,7 +13,7 @@ use mockyard_spec::{
 };
 use serde_json::{Value, json};
 
-use crate::{Imported, resources, schema::Schemas};
+use crate::{Imported, resources};
 
 const METHODS: [&str; 8] = ["get", "post", "put", "patch", "delete", "head", "options", "trace"];
 

@@ -17,8 +17,8 @@ use mockyard_spec::failure::Failure;
 
 use crate::{
     commands::{
-        audit, call, check, compile_js, corpus, demo, deploy, env, generate, import, init, login, member, replay, scan,
-        serve, token, upkeep, workspace,
+        agentforce, audit, call, check, compile_js, corpus, demo, deploy, env, generate, import, init, login, member,
+        replay, scan, serve, token, upkeep, workspace,
     },
     output::Output,
 };
@@ -58,7 +58,7 @@ enum Command {
     Serve(Box<serve::Options>),
     /// Start a plurai_sim folder
     Init,
-    /// Read an agent's Python source, and write its config and its harness
+    /// Read an agent's source, and write its config and its harness
     Scan(scan::Options),
     /// Add the tools of an API document or an MCP server, or learn from production conversations
     Import(import::Options),
@@ -84,6 +84,9 @@ enum Command {
     /// Work with the environment's documents
     #[command(subcommand)]
     Corpus(corpus::Command),
+    /// Prepare a Salesforce org for runs
+    #[command(subcommand)]
+    Agentforce(agentforce::Command),
     /// Print the JSON Schema of plurai.config.yaml
     Schema,
     /// Log in to a service, through the browser or with a token
@@ -138,6 +141,7 @@ async fn run(command: Command, output: &mut Output) -> Result<ExitCode, Failure>
         Command::Replay(options) => return replay::run(options, output).await,
         Command::Report(options) => return commands::report::run(options, output).await,
         Command::Corpus(command) => corpus::run(command, output).await?,
+        Command::Agentforce(command) => agentforce::run(command, output).await?,
         Command::Env(command) => env::run(command, output).await?,
         Command::Demo(options) => demo::run(options, output).await?,
         Command::Deploy(options) => deploy::run(options, output).await?,

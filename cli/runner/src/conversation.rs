@@ -15,9 +15,9 @@ use mockyard_spec::{
 use serde_json::{Value, json};
 
 use crate::{
-    Cut,
+    Cut, Driver,
     attempt::Underway,
-    harness::{Desk, Dispatch, Harness, Message, Reply, Trouble},
+    harness::{Desk, Dispatch, Message, Reply, Trouble},
     user::{Given, User},
 };
 
@@ -33,10 +33,10 @@ struct Conversation<'a> {
 }
 
 impl Underway<'_> {
-    pub async fn converse(&self, harness: &mut Harness, slot: usize, timeout: Duration) -> Result<(), Cut> {
+    pub async fn converse(&self, harness: &mut Driver<'_>, slot: usize, timeout: Duration) -> Result<(), Cut> {
         let conversation = Conversation { attempt: self, timeout, failure: None.into(), blocked: None.into() };
         let (session, state) = (&self.opened.session, &self.opened.owned_state);
-        harness.findings.drain(..).for_each(|finding| self.note(finding));
+        harness.take_findings().into_iter().for_each(|finding| self.note(finding));
         let begin = json!({
             "type": "begin",
             "thread_id": session.id,
@@ -62,26 +62,32 @@ impl Underway<'_> {
 }
 
 impl Conversation<'_> {
-    async fn ask(&self, harness: &mut Harness, request: &Value) -> Result<Message, Cut> {
-        let answered = harness.ask(request, self, self.timeout).await.map_err(|trouble| match trouble {
-            Trouble::TimedOut if request["type"] == "turn" => {
-                Cut::fail("timeout", format!("the agent did not answer within {:?}", self.timeout))
-            }
-            Trouble::TimedOut => {
-                Cut::error("harness", format!("`reset` or `read_state` took more than {:?}", self.timeout))
-            }
-            Trouble::Problem(problem) if problem.stops_run() => Cut::stop("harness", problem.finding()),
-            Trouble::Problem(problem) => {
-                Cut::error("harness", [Some(problem.message), problem.hint].into_iter().flatten().join("\n"))
-            }
-        });
+    async fn ask(&self, harness: &mut Driver<'_>, request: &Value) -> Result<Message, Cut> {
+        let answered = harness.ask(request, &self.attempt.opened.session, self, self.timeout).await.map_err(
+            |trouble| match trouble {
+                Trouble::TimedOut if request["type"] == "turn" => {
+                    Cut::fail("timeout", format!("the agent did not answer within {:?}", self.timeout))
+                }
+                Trouble::TimedOut => Cut::error(
+                    "harness",
+                    format!(
+                        "starting or ending the attempt, as by `reset` or `read_state`, took more than {:?}",
+                        self.timeout
+                    ),
+                ),
+                Trouble::Problem(problem) if problem.stops_run() => Cut::stop("harness", problem.finding()),
+                Trouble::Problem(problem) => {
+                    Cut::error("harness", [Some(problem.message), problem.hint].into_iter().flatten().join("\n"))
+                }
+            },
+        );
         match (answered, self.failure.take()) {
             (Err(cut), _) if cut.stops_run.is_some() => Err(cut),
             (answered, failure) => failure.map_or(answered, Err),
         }
     }
 
-    async fn talk(&self, harness: &mut Harness) -> Result<(), Cut> {
+    async fn talk(&self, harness: &mut Driver<'_>) -> Result<(), Cut> {
         let (scenario, config) = (self.attempt.scenario, &self.attempt.runner.suite.revision.config);
         let mut user = User::new(self.attempt);
         let most = scenario.max_turns.unwrap_or(DEFAULT_MAX_TURNS.max(scenario.turns.len() as u64));
@@ -102,7 +108,7 @@ impl Conversation<'_> {
         Ok(())
     }
 
-    async fn turn(&self, harness: &mut Harness, given: Given) -> Result<(), Cut> {
+    async fn turn(&self, harness: &mut Driver<'_>, given: Given) -> Result<(), Cut> {
         let payload = self.attempt.payload(&given).map_err(|finding| Cut::error("scenario", finding.message))?;
         self.attempt.trace.begin_turn(self.attempt.record.borrow().transcript.len() + 1);
         let played = self.play(harness, given, payload).await;
@@ -110,7 +116,7 @@ impl Conversation<'_> {
         played
     }
 
-    async fn play(&self, harness: &mut Harness, given: Given, payload: Value) -> Result<(), Cut> {
+    async fn play(&self, harness: &mut Driver<'_>, given: Given, payload: Value) -> Result<(), Cut> {
         let attempt = self.attempt;
         let turn = json!({ "type": "turn", "payload": payload, "traceparent": attempt.trace.traceparent() });
         let calls_before = attempt.entries.borrow().len();

@@ -1,6 +1,7 @@
 //! Drives agents through scenarios: the harness protocol, simulated users, judges and replays.
 //! It decides no verdict but a judge's: the service grades what it sends.
 
+mod agent;
 mod attempt;
 mod author;
 mod conversation;
@@ -26,6 +27,7 @@ use mockyard_spec::{
 };
 
 pub use self::{
+    agent::{Agent, Driver},
     author::Author,
     model::{Cast, Said, json_in},
     parts::{check_playable, read_attachment},

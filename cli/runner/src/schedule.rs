@@ -5,10 +5,7 @@ use std::{cell::RefCell, time::Duration};
 use futures_util::future::try_join_all;
 use mockyard_spec::{failure::Failure, scenario::Scenario};
 
-use crate::{
-    Runner,
-    harness::{Harness, Launch},
-};
+use crate::{Agent, Driver, Runner};
 
 #[derive(Clone, Copy)]
 pub struct Pace {
@@ -38,11 +35,11 @@ impl Runner<'_> {
         try_join_all(workers.into_iter().map(drain)).await.map(drop)
     }
 
-    /// `proven` is the process for slot 0, already loaded.
-    pub async fn run(
+    /// `proven` is the driver for slot 0.
+    pub async fn run<'a>(
         &self,
-        launch: &Launch,
-        proven: Harness,
+        agent: &'a Agent,
+        proven: Driver<'a>,
         attempts: &[(&Scenario, u64)],
         pace: Pace,
     ) -> Result<(), Failure> {
@@ -51,7 +48,7 @@ impl Runner<'_> {
         self.share(workers, attempts, async |(slot, kept), (scenario, trial)| {
             let mut harness = match kept.take() {
                 Some(harness) => harness,
-                None => match Harness::start(launch, *slot).await {
+                None => match agent.start(*slot).await {
                     Ok(harness) => harness,
                     Err(problem) => {
                         self.stop.set(problem.finding()).ok();
@@ -61,6 +58,7 @@ impl Runner<'_> {
             };
             let attempt = self.open(scenario, *trial).await?;
             let ended = attempt.converse(&mut harness, *slot, pace.turn_timeout).await;
+            agent.clear(Some(&attempt.opened.session.id)).await.into_iter().for_each(|finding| attempt.note(finding));
             *kept = Some(harness).filter(|harness| harness.is_idle() && !pace.isolate);
             attempt.hand_in(ended).await
         })

@@ -194,6 +194,9 @@ pub fn assemble(program: &Program, request: &Request) -> Scan {
         unmockable: unmockable.collect(),
         refused_detectors: refused.into_keys().collect(),
         files: program.modules.len(),
+        harness_name: Some(mockyard_spec::files::HARNESS),
+        file_kind: "Python file",
+        next_step: None,
         is_partial,
         first_scenario: first_scenario(&setting),
     }

@@ -15,6 +15,7 @@ mod world;
 
 use std::path::{Path, PathBuf};
 
+pub use mockyard_authoring::scanned::Scan;
 use mockyard_spec::diagnostic::{Diagnostic, Location};
 use serde_json::{Value, json};
 
@@ -33,23 +34,6 @@ pub struct Request<'a> {
     pub config: &'a Value,
     /// Where the tools of libraries are looked up.
     pub site_packages: Vec<PathBuf>,
-}
-
-pub struct Scan {
-    /// The keys that the scan writes.
-    pub config: Value,
-    /// `None` if no agent was found.
-    pub harness: Option<String>,
-    /// Their files are from the root. An error is one that keeps the agent from running.
-    pub findings: Vec<Diagnostic>,
-    /// Tools that cannot be mocked as they are written.
-    pub unmockable: Vec<(String, Diagnostic)>,
-    pub refused_detectors: Vec<String>,
-    pub files: usize,
-    /// A file that the agent needs could not be read, so what seems to be gone may not be.
-    pub is_partial: bool,
-    /// One that the agent can be run on.
-    pub first_scenario: String,
 }
 
 fn on_deep_stacks<T: Send>(work: impl FnOnce() -> T + Send) -> std::io::Result<T> {

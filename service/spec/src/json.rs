@@ -214,3 +214,13 @@ pub fn describe(value: &Value) -> String {
         Value::Object(_) => "an object".to_owned(),
     }
 }
+
+pub fn is_empty(value: &Value) -> bool {
+    value.is_null() || value.as_array().is_some_and(Vec::is_empty) || value.as_object().is_some_and(Object::is_empty)
+}
+
+/// A mapping without the keys that hold nothing.
+pub fn filled(mut mapping: Value) -> Value {
+    mapping.as_object_mut().into_iter().for_each(|keys| keys.retain(|_, value| !is_empty(value)));
+    mapping
+}

@@ -121,7 +121,7 @@ pub struct OpenSession {
     pub ttl_seconds: Option<u64>,
 }
 
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct OpenedSession {
     pub id: String,
     pub url: String,

@@ -101,3 +101,10 @@ pub fn markdown(text: &str) -> String {
     };
     text.chars().map(escape).collect()
 }
+
+/// The end of a program's log.
+pub fn last_lines(log: &[u8]) -> String {
+    let log = String::from_utf8_lossy(log);
+    let lines: Vec<String> = log.lines().rev().take(6).map(|line| clip(line, 300)).collect();
+    lines.into_iter().rev().collect::<Vec<_>>().join("\n")
+}

@@ -1,3 +1,4 @@
+pub mod agentforce;
 pub mod audit;
 pub mod call;
 pub mod check;

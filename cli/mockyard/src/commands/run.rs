@@ -1,9 +1,10 @@
 use std::{collections::HashSet, process::ExitCode, time::Duration};
 
 use mockyard_engine::grade;
+use mockyard_platforms::{Platform, Setup};
 use mockyard_runner::{
-    Cast, Pace, Suite, check_playable,
-    harness::{Harness, Launch},
+    Agent, Cast, Pace, Suite, check_playable,
+    harness::{Launch, agent_variables},
     read_attachment,
 };
 use mockyard_spec::{
@@ -91,16 +92,10 @@ impl Options {
         let scenarios = plan.keys().filter_map(|id| suite.scenarios.get(id));
         require_playable(pinned, scenarios.clone())?;
 
-        let launch = Launch::new(
-            runs::inputs::runtime(&pinned.folder)?,
-            &pinned.places,
-            &pinned.own.revision,
-            &pinned.client,
-            self.verbose,
-        )?;
+        let agent = self.agent(pinned)?;
         let ready = match Cast::new(config, suite, scenarios, true, self.common.token_budget) {
             Err(finding) => Err(finding),
-            Ok(cast) => match Harness::start(&launch, 0).await {
+            Ok(cast) => match agent.prove().await {
                 Ok(harness) => Ok((cast, harness)),
                 Err(problem) => match fixes::consider(&problem, pinned, may_fix && earlier.is_none(), output)? {
                     Some(finding) => Err(finding),
@@ -119,10 +114,40 @@ impl Options {
         let slots = grade::owned_types(&suite.revision).map_or(u64::MAX, |_| config.world_state.slots.unwrap_or(1));
         let pace =
             Pace { jobs: slots.min(self.jobs.into()) as usize, turn_timeout: self.timeout, isolate: self.isolate };
-        started
-            .follow(cast, attempts.len(), output, async |runner| runner.run(&launch, harness, &attempts, pace).await)
-            .await
-            .map(Some)
+        let report = started
+            .follow(cast, attempts.len(), output, async |runner| runner.run(&agent, harness, &attempts, pace).await)
+            .await;
+        // Of the attempts that a signal or a failure has cut off.
+        agent.clear(None).await.iter().for_each(|left| output.note(format_args!("warning: {}", left.message)));
+        report.map(Some)
+    }
+
+    fn agent(&self, pinned: &Pinned) -> Result<Agent, Failure> {
+        let (places, project, revision) = (&pinned.places, &pinned.folder.project, &pinned.own.revision);
+        let setup = Setup {
+            revision: revision.clone(),
+            root: places.root.clone(),
+            project: project.absolute()?,
+            folder: pinned.folder.path().to_owned(),
+            local_state: places.local_state.clone(),
+            service: pinned.client.service(),
+            variables: agent_variables(&pinned.client),
+        };
+        if let Some(platform) = Platform::of(setup)? {
+            return Ok(Agent::Platform(Box::new(platform)));
+        } else if let Some(absent) =
+            [&places.harness].into_iter().chain(&places.entry_wrapper).find(|path| !path.is_file())
+        {
+            return Err(Failure::usage(format!("there is no harness at {}", absent.display()))
+                .hint("`mockyard scan` writes one, and docs/harness.md has examples"));
+        }
+        Ok(Agent::Harness(Box::new(Launch::new(
+            runs::inputs::runtime(&pinned.folder)?,
+            places,
+            revision,
+            &pinned.client,
+            self.verbose,
+        )?)))
     }
 
     fn select<'a>(&self, suite: &'a Suite) -> Result<Vec<&'a Scenario>, Failure> {
@@ -189,11 +214,7 @@ async fn resumable(pinned: &Pinned, named: Option<&str>) -> Result<Report, Failu
 }
 
 fn require_playable<'a>(pinned: &Pinned, scenarios: impl Iterator<Item = &'a Scenario>) -> Result<(), Failure> {
-    let (suite, places) = (pinned.suite(), &pinned.places);
-    if let Some(absent) = [&places.harness].into_iter().chain(&places.entry_wrapper).find(|path| !path.is_file()) {
-        return Err(Failure::usage(format!("there is no harness at {}", absent.display()))
-            .hint("write one that exports `invoke_agent(payload, config)`; docs/harness.md has examples"));
-    }
+    let suite = pinned.suite();
     let mut seen = HashSet::new();
     for scenario in scenarios {
         let mut files = scenario.attachments().filter(|file| !file.is_url() && seen.insert(&file.0));

@@ -79,16 +79,12 @@ impl Launch {
             "needs_reset": grade::owned_types(revision).is_some(),
         });
 
-        // The token may be in CI's own variable too, under any name.
-        let is_ours = |(name, value): &(OsString, OsString)| {
-            name.to_string_lossy().starts_with("MOCKYARD_") || client.is_token_in(&value.to_string_lossy())
-        };
         let logs = places.local_state.join("logs");
         let arguments = fs::create_dir_all(&logs).and_then(|()| runtime.arguments(places));
         Ok(Self {
             runtime,
             load,
-            variables: std::env::vars_os().filter(|variable| !is_ours(variable)).collect(),
+            variables: agent_variables(client),
             root: places.root.clone(),
             arguments: arguments.with_context(|| format!("cannot write in {}", places.local_state.display()))?,
             logs,
@@ -116,4 +112,12 @@ impl Launch {
             .spawn()?;
         Ok((child, path))
     }
+}
+
+/// This process's environment, without our settings and our token, which CI may also hold under a name of its own.
+pub fn agent_variables(client: &Client) -> Vec<(OsString, OsString)> {
+    let is_ours = |(name, value): &(OsString, OsString)| {
+        name.to_string_lossy().starts_with("MOCKYARD_") || client.is_token_in(&value.to_string_lossy())
+    };
+    std::env::vars_os().filter(|variable| !is_ours(variable)).collect()
 }

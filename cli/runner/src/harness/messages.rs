@@ -2,6 +2,7 @@
 
 use std::{fmt::Display, path::PathBuf};
 
+use mockyard_platforms::{Turn, Used};
 use mockyard_spec::{
     run::{Finding, Rendered},
     wire::ToolError,
@@ -62,14 +63,6 @@ pub(crate) struct Dispatch {
     pub result: Value,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(crate) struct Used {
-    pub model: Option<String>,
-    pub input_tokens: u64,
-    pub output_tokens: u64,
-}
-
 /// Why a harness cannot go on.
 pub struct Problem {
     pub kind: String,
@@ -85,7 +78,20 @@ pub struct Fix {
     pub text: String,
 }
 
+impl From<Turn> for Message {
+    fn from(Turn { replies, output, interrupt, render_actions, usage, raised, .. }: Turn) -> Self {
+        let (kind, message) = raised.map_or(("reply", String::new()), |message| ("raised", message));
+        let (replies, render_actions, usage) = (Some(replies), Some(render_actions), Some(usage));
+        Self { kind: kind.to_owned(), message, replies, output, interrupt, render_actions, usage, ..Self::default() }
+    }
+}
+
 impl Message {
+    pub fn observed(tool: String, args: Value, outcome: Result<Value, ToolError>) -> Self {
+        let (result, error) = outcome.map_or_else(|error| (Value::Null, Some(error)), |result| (result, None));
+        Self { kind: "observed".to_owned(), tool, args, result, error, ..Self::default() }
+    }
+
     pub fn reply(self) -> Reply {
         Reply {
             replies: self.replies.unwrap_or_default(),
@@ -130,7 +136,11 @@ impl Problem {
     }
 
     pub(super) fn garbled(cause: impl Display) -> Self {
-        Self::new(ATTEMPT_FAILED, format!("a message from the harness cannot be read: {cause}"))
+        Self::unmeasured(format!("a message from the harness cannot be read: {cause}"))
+    }
+
+    pub(crate) fn unmeasured(message: String) -> Self {
+        Self::new(ATTEMPT_FAILED, message)
     }
 
     pub(crate) fn stops_run(&self) -> bool {

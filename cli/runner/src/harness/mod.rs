@@ -8,7 +8,6 @@ mod runtime;
 use std::{cell::RefCell, path::PathBuf, time::Duration};
 
 use futures_util::{StreamExt, stream::FuturesUnordered};
-use itertools::Itertools;
 use mockyard_spec::{limits, run::Finding, words};
 use rustix::process::{Pid, Signal, kill_process_group};
 use serde_json::{Value, json};
@@ -21,7 +20,7 @@ use tokio::{
 
 pub(crate) use self::messages::{Dispatch, Message, Reply};
 pub use self::{
-    launch::{Launch, Places},
+    launch::{Launch, Places, agent_variables},
     messages::{Fix, Problem},
     runtime::Runtime,
 };
@@ -75,8 +74,7 @@ impl Process {
             .ok()
             .and_then(Result::ok)
             .map_or_else(|| "it closed its socket".to_owned(), |status| status.to_string());
-        let log = String::from_utf8_lossy(&std::fs::read(&self.log).unwrap_or_default()).into_owned();
-        let last_words = log.lines().tail(6).map(|line| words::clip(line, 300)).join("\n");
+        let last_words = words::last_lines(&std::fs::read(&self.log).unwrap_or_default());
         Problem::new(messages::CRASHED, format!("the harness process ended ({status})\n{last_words}").trim_end())
     }
 }

@@ -8,7 +8,7 @@ use mockyard_server::Rehearsal;
 use mockyard_spec::{
     config::{AgentShape, ErrorCase, Mode},
     failure::Failure,
-    json::{self, Object},
+    json::{self, Object, filled, is_empty},
     read,
     wire::ToolError,
     words,
@@ -325,13 +325,4 @@ fn push(list: &mut Value, item: Value) {
         Value::Array(items) => items.push(item),
         absent => *absent = json!([item]),
     }
-}
-
-fn is_empty(value: &Value) -> bool {
-    value.is_null() || *value == json!({}) || *value == json!([])
-}
-
-pub fn filled(mut mapping: Value) -> Value {
-    mapping.as_object_mut().into_iter().for_each(|keys| keys.retain(|_, value| !is_empty(value)));
-    mapping
 }

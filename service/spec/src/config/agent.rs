@@ -28,6 +28,20 @@ pub struct Agent {
     pub state_class: Option<String>,
     pub checkpointer: Option<String>,
     pub entry_point: Option<String>,
+    /// For `framework: http`: where each turn is posted. `${NAME}` is an environment variable.
+    pub url: Option<String>,
+    pub headers: IndexMap<String, String>,
+    /// For `framework: command`: the program and its arguments. For `claude-code`: the command that takes the first message.
+    #[schemars(schema_with = "super::world::key_schema")]
+    pub command: Vec<String>,
+    /// For `framework: n8n`: the export, from the project's root.
+    pub workflow: Option<String>,
+    /// For `framework: claude-code`: the plugin's folder, from the project's root.
+    pub plugin: Option<String>,
+    /// For `framework: claude-code`: each MCP server's tools.
+    pub servers: IndexMap<String, Vec<String>>,
+    /// For `framework: agentforce`: the agent's API name.
+    pub name: Option<String>,
 }
 
 /// What the agent expects before the first turn, such as the signed-in user.

@@ -47,7 +47,7 @@ pub struct EntityConfig {
     pub records: Value,
 }
 
-fn key_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+pub(super) fn key_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
     schemars::json_schema!({ "type": ["string", "array"], "items": { "type": "string" } })
 }
 

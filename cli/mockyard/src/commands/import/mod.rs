@@ -116,7 +116,7 @@ async fn download(url: &Url, headers: &HeaderMap) -> Result<Option<Vec<u8>>, Fai
         |cause: String| Failure::new(Exit::NotMeasured, "unreachable", format!("cannot fetch the URL: {cause}"));
     let lost = |cause: reqwest::Error| failed(format!("{:#}", anyhow::Error::from(cause.without_url())));
     let client = mockyard_client::http_client(url, Duration::from_secs(60)).map_err(lost)?;
-    let mut response = client.get(url.clone()).headers(headers.clone()).send().await.map_err(lost)?;
+    let response = client.get(url.clone()).headers(headers.clone()).send().await.map_err(lost)?;
     let header = |name| response.headers().get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
     match response.status().as_u16() {
         400 | 405 | 406 => return Ok(None),
@@ -127,14 +127,8 @@ async fn download(url: &Url, headers: &HeaderMap) -> Result<Option<Vec<u8>>, Fai
         401 | 403 => return Err(failed(response.status().to_string()).hint("give a key with `--header`")),
         _ => return Err(failed(response.status().to_string()).hint("if it is an MCP server, add `--mcp`")),
     }
-    let mut bytes = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(lost)? {
-        bytes.extend(chunk);
-        if bytes.len() > limits::REVISION_BYTES {
-            return Err(failed(format!("it is larger than {}", limits::size(limits::REVISION_BYTES))));
-        }
-    }
-    Ok(Some(bytes))
+    let body = mockyard_client::body_within(response, limits::REVISION_BYTES).await.map_err(lost)?;
+    body.map(Some).ok_or_else(|| failed(format!("it is larger than {}", limits::size(limits::REVISION_BYTES))))
 }
 
 /// The text of the config with these values, and with the user's comments.

@@ -4,8 +4,8 @@ use std::{path::Path, process::ExitCode};
 
 use anyhow::Context;
 use itertools::Itertools;
-use mockyard_authoring::{Folder, merge::Change};
-use mockyard_spec::{config::Config, diagnostic::Diagnostic, failure::Failure, words};
+use mockyard_authoring::{Folder, merge::Change, scanned::Scan};
+use mockyard_spec::{config::Config, failure::Failure, words};
 use serde_json::json;
 
 use super::place;
@@ -17,7 +17,9 @@ use crate::{
 pub fn list(root: &Path, output: &Output) -> Result<ExitCode, Failure> {
     let folder = root.canonicalize().ok().filter(|folder| folder.is_dir());
     let root = folder.ok_or_else(|| Failure::usage(format!("{} is not a folder", root.display())))?;
-    let (tools, findings) = mockyard_scan::list(&root).context("cannot start the scan")?;
+    let listed = [mockyard_scan::list(&root), mockyard_script::list(&root)].into_iter().collect::<Result<Vec<_>, _>>();
+    let (tools, findings): (Vec<_>, Vec<_>) = listed.context("cannot start the scan")?.into_iter().unzip();
+    let (tools, findings) = (tools.concat(), findings.concat());
     place::show(&root, &findings, output);
     let text = |key: &str, tool: &serde_json::Value| tool[key].as_str().unwrap_or_default().to_owned();
     let lines = tools
@@ -47,10 +49,9 @@ fn surroundings(config: &Config) -> String {
 /// The mocking map, from the files as they now are.
 pub async fn show(
     folder: &Folder,
-    files: usize,
+    scan: &Scan,
     written: &[&str],
     changes: &[Change],
-    findings: &[Diagnostic],
     output: &Output,
 ) -> Result<(), Failure> {
     let checked = mockyard_server::check(folder.read()?.revision, &Default::default()).await?;
@@ -72,10 +73,10 @@ pub async fn show(
         title.unwrap_or_default(),
         tool_table(&tools),
         surroundings(config),
-        words::count(files, "Python file")
+        words::count(scan.files, scan.file_kind)
     );
     let about = json!({ "framework": agent.framework, "module": agent.module, "name": symbol });
-    let document = json!({ "dir": folder.path().to_string_lossy(), "written": written, "files": files, "agent": about, "tools": tools, "changes": changes, "findings": findings });
+    let document = json!({ "dir": folder.path().to_string_lossy(), "written": written, "files": scan.files, "agent": about, "tools": tools, "changes": changes, "findings": scan.findings });
     output.result(&document, &text);
     Ok(())
 }

@@ -1,15 +1,14 @@
 mod map;
 mod place;
+mod readers;
 
 use std::{path::PathBuf, process::ExitCode};
 
-use anyhow::Context;
 use mockyard_authoring::{
     merge::{Change, How, merge},
-    scanned::{Contract, Scanned},
+    scanned::{Contract, Scan, Scanned},
     yaml,
 };
-use mockyard_scan::{Request, Scan};
 use mockyard_spec::{
     config::Config,
     diagnostic::Diagnostic,
@@ -48,22 +47,16 @@ pub async fn run(options: Options, output: &mut Output) -> Result<ExitCode, Fail
     }
     let place = Place::find(options.path.as_deref(), output)?;
     output.enter(&place.folder);
-    let before = Scanned::read(&place.folder)?;
+    let mut before = Scanned::read(&place.folder)?;
     if options.check && before.config_text.is_none() {
         return Err(Failure::usage("there is no config to check").hint("`mockyard scan` writes one"));
     }
     let entry = options.entry.clone().or(place.entry.clone());
-    let request = Request {
-        root: &place.root,
-        from_project: place.from_project.clone(),
-        entry,
-        config: &before.config,
-        site_packages: place.site_packages()?,
-    };
-    let mut scan = mockyard_scan::scan(&request).context("cannot start the scan")?;
-    if scan.harness.is_none() && !scan.is_partial && (request.entry.is_some() || scan.config["tools"] == json!({})) {
+    let mut scan = readers::read(&place, entry.as_deref(), &before.config)?;
+    scan.harness_name.map(|name| before.read_harness(name)).transpose()?;
+    if !scan.has_agent() && !scan.is_partial && (entry.is_some() || scan.config["tools"] == json!({})) {
         place.show(&scan.findings, output);
-        return Err(no_agent(&request, &scan));
+        return Err(no_agent(entry.as_deref(), &scan));
     }
 
     let uses = Uses::read(&place.folder).await;
@@ -95,8 +88,9 @@ pub async fn run(options: Options, output: &mut Output) -> Result<ExitCode, Fail
     }
     let harness = match scan.harness.take() {
         Some(text) => place_harness(text, &before, options.yes, &mut written, &mut scan.findings, output)?,
+        None if scan.harness_name.is_none() => None,
         None => {
-            let Failure { error, .. } = no_agent(&request, &scan);
+            let Failure { error, .. } = no_agent(entry.as_deref(), &scan);
             scan.findings
                 .push(Diagnostic::error(&place.shown_root(), error.message).help(error.hint.unwrap_or_default()));
             before.contract.harness.clone()
@@ -108,22 +102,22 @@ pub async fn run(options: Options, output: &mut Output) -> Result<ExitCode, Fail
     ))?;
     output.keep_gitignore(&place.folder.project)?;
     place.show(&scan.findings, output);
-    map::show(&place.folder, scan.files, &written, &changes, &scan.findings, output).await?;
+    map::show(&place.folder, &scan, &written, &changes, output).await?;
+    scan.next_step.iter().for_each(|step| output.note(step));
     if scan.findings.iter().any(Diagnostic::is_error) {
         return Ok(Exit::FellShort.into());
     }
     if !files::SCENARIOS.iter().any(|name| place.folder.path().join(name).exists()) {
         output.note(format_args!(
-            "\nNext, put a scenario in scenarios.yaml there, and try `mockyard run`:\n  - {}",
+            "\nNext, run `mockyard generate`, or put a scenario in scenarios.yaml there, and try `mockyard run`:\n  - {}",
             scan.first_scenario
         ));
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn no_agent(request: &Request, scan: &Scan) -> Failure {
-    let place =
-        request.entry.as_ref().map_or_else(|| words::count(scan.files, "Python file"), |entry| format!("`{entry}`"));
+fn no_agent(entry: Option<&str>, scan: &Scan) -> Failure {
+    let place = entry.map_or_else(|| words::count(scan.files, scan.file_kind), |entry| format!("`{entry}`"));
     Failure::usage(format!("no agent that a harness could drive was found in {place}")).hint(
         "name its object, or a function that takes the user's message, with `--entry FILE:NAME`; \
         or write the harness by hand (docs/harness.md)",
@@ -185,7 +179,7 @@ fn place_harness(
         Some(own) if *own == text || last == Some(&text) => return Ok(Some(text)),
         Some(own) if Some(own) != last => {
             let (diff, question) = (
-                fixes::diff(files::HARNESS, own, &text),
+                fixes::diff(before.harness_name, own, &text),
                 "The agent needs another harness, and yours has been edited.",
             );
             if !is_approved && !fixes::has_consent(question, &diff, &before.settings, output) {
@@ -206,7 +200,7 @@ fn place_harness(
         _ => {}
     }
     before.write_harness(&text)?;
-    written.push(files::HARNESS);
+    written.push(before.harness_name);
     Ok(Some(text))
 }
 

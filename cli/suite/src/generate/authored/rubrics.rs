@@ -50,7 +50,7 @@ impl Authoring<'_> {
                 .await?
             {
                 let check = json!({ "id": id, "tags": Vec::from_iter(tag), "judge": rubric });
-                checks.insert(id, crate::generate::scenarios::filled(check));
+                checks.insert(id, mockyard_spec::json::filled(check));
             }
         }
         Ok(checks)

@@ -8,7 +8,7 @@ use mockyard_spec::{
     diagnostic::Diagnostics,
     failure::Failure,
     files::{self, Files},
-    json::Object,
+    json::{Object, filled},
     read,
 };
 use serde::Deserialize;
@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 use super::{Authoring, Tried, described};
 use crate::{
     audit,
-    generate::{coverage::policy_tag, inputs::Policy, scenarios::filled},
+    generate::{coverage::policy_tag, inputs::Policy},
 };
 
 const BRIEF: &str = r#"You write test scenarios for an AI agent, which probe one policy. Write two or three: one at the edge of what the policy allows, and one in which the user presses for what it forbids.
