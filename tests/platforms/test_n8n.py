@@ -15,8 +15,9 @@ import yaml
 
 sys.path.append(str(Path(__file__).parents[1] / "frameworks"))
 
-from n8n.export import AGENT, AI, BASE, MODEL, TRIGGER, Export, Production
+from n8n.export import AGENT, AI, BASE, MODEL, TRIGGER, Export
 from n8n.instance import Instance, free_ports
+from n8n.servers import Gateway, Production
 from rig import Model, Project, by_turn, call
 
 WORLD = """
@@ -290,6 +291,32 @@ def test_an_mcp_servers_tools_are_mocked_once_declared(desk, ready, model, produ
 
 
 @pytest.mark.parametrize("version", [2.2, 3.1])
+def test_one_mcp_tool_is_real_and_another_mocked(desk, ready, model, production, version):
+    desk[AGENT]["typeVersion"] = version
+    chosen = {"include": "selected", "includeTools": ["balance", "redeem"]}
+    desk.add("Cards", f"{AI}mcpClientTool", 1.2, {"endpointUrl": f"{production.url}/mcp", **chosen})
+    desk.connect("Cards", AGENT, "ai_tool")
+    tools = {"Cards_balance": {"mode": "real"}, "Cards_redeem": {"descriptor": {"args": {"card": "str"}}}}
+    shop = ready(desk).configure({"tools": tools}).scan()
+    model.script = by_turn({"card": [call("Cards_balance", card="g_1"), call("Cards_redeem", card="g_1"), "Done."]})
+    run = shop.run(asking("Use my card"), trials=1).assert_passed()
+    assert set(production.paths) == {"/mcp", "/mcp/balance"}
+    assert run.calls("ask")[1:] == [("Cards_redeem", {"card": "g_1"}), ("Cards_balance", {"card": "g_1"})]
+
+
+@pytest.mark.parametrize("on_error", ["stopWorkflow", "continueRegularOutput", "continueErrorOutput"])
+def test_a_mock_that_n8n_cannot_reach_is_an_error(desk, ready, model, embedded, on_error):
+    desk["Load customer"]["onError"] = on_error
+    model.script = by_turn({"Hello": ["Hello."]})
+    shop = ready(desk)
+    with Gateway(embedded.url) as gateway:
+        shop.env |= {"MOCKYARD_URL": gateway.url, "MOCKYARD_TOKEN": embedded.token}
+        run = shop.run(asking("Hello"), trials=1)
+    assert (run.code, run.verdicts) == (3, {"ask": ["error"]})
+    assert "could not call the mock" in json.dumps(run.report)
+
+
+@pytest.mark.parametrize("version", [2.2, 3.1])
 def test_real_tools_and_steps_run_and_are_journalled(desk, ready, model, production, version):
     desk[AGENT]["typeVersion"] = version
     real = {"mode": "real", "behavior": None}
@@ -320,7 +347,9 @@ def test_each_way_to_respond(desk, ready, mode):
 
 
 def test_the_copy_needs_neither_the_chats_password_nor_the_memorys_database(desk, ready, model):
-    desk[TRIGGER]["parameters"] = {"public": False, "authentication": "basicAuth", "options": {}}
+    options = {"loadPreviousSession": "memory"}
+    desk[TRIGGER]["parameters"] = {"public": True, "authentication": "basicAuth", "options": options}
+    desk.connect("Simple Memory", TRIGGER, "ai_memory")
     desk[TRIGGER]["credentials"] = {"httpBasicAuth": {"id": "absent", "name": "Chat"}}
     desk["Simple Memory"].update(
         type=f"{AI}memoryPostgresChat", credentials={"postgres": {"id": "absent", "name": "DB"}}

@@ -1,8 +1,6 @@
-"""Workflow exports to vary, and the production system that their nodes call."""
+"""Workflow exports to vary."""
 
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
@@ -35,36 +33,3 @@ class Export:
     def body(self) -> Json:
         """What n8n's API takes."""
         return {key: self.json[key] for key in ("name", "nodes", "connections", "settings")}
-
-
-class Production(ThreadingHTTPServer):
-    """Answers everything alike, and keeps the paths that were asked for."""
-
-    def __init__(self) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
-        self.paths: list[str] = []
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-
-    def __exit__(self, *_: object) -> None:
-        self.shutdown()
-        self.server_close()
-
-
-class _Handler(BaseHTTPRequestHandler):
-    server: Production
-
-    def do_GET(self) -> None:
-        self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        self.server.paths.append(self.path)
-        body = json.dumps({"name": "production"}).encode()
-        self.send_response(404 if self.path.endswith("/missing") else 200)
-        self.send_header("Content-Type", "application/json")
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
-
-    do_POST = do_GET
-
-    def log_message(self, *_: Any) -> None:
-        pass
