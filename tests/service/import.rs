@@ -117,6 +117,9 @@ fn drift_from_the_real_catalogue_is_named() {
     let imported = Project::empty();
     import(&imported, "tools.json", listed(&["get_a", "get_b"]), &[]).json(0);
     import(&imported, "others.json", listed(&["get_z"]), &[]).json(0);
+    import(&imported, "third.json", listed(&["get_z", "get_y"]), &[]).json(0);
+    assert_ne!(import(&imported, "fourth.json", listed(&["get_a", "get_x"]), &[]).json(0)["warnings"], json!([]));
+    assert!(imported.read("plurai.config.yaml").contains("get_b"));
     let by_hand = Project::new(
         "tools: { get_a: { descriptor: { args: { id: str } } }, get_b: { descriptor: { args: { id: str } } } }",
     );

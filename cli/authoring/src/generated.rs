@@ -4,11 +4,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
-use mockyard_spec::{diagnostic::Diagnostics, files, json, read::Source, scenario, sets::SetKind};
+use mockyard_spec::{diagnostic::Diagnostics, files, json, read::Source, scenario, sets::SetKind, words};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{Contents, Error, Folder, read_text, yaml};
+use crate::{Contents, Error, Folder, credentials::is_credentials_file, read_text, yaml};
 
 const LEDGER: &str = "artifacts/suite.json";
 /// In place of a block's name, for a file that is written whole.
@@ -41,6 +41,12 @@ pub struct Draft {
 
 fn hash(text: &str) -> String {
     files::chunk_hash(text.trim().as_bytes())[..16].to_owned()
+}
+
+/// Where an entity type's records go. A name such as `secret` would be taken for a file of credentials, and never uploaded.
+pub fn records_path(name: &str, ending: &str) -> String {
+    let usual = format!("records/{}{ending}", words::squash(name));
+    if is_credentials_file(usual.as_ref()) { format!("records/type-{}{ending}", &hash(name)[..6]) } else { usual }
 }
 
 impl Blocks {

@@ -94,3 +94,8 @@ fn remove(path: &Path) -> Result<(), Error> {
         _ => Ok(()),
     }
 }
+
+/// A temporary one that only this user can enter.
+pub fn private_folder() -> io::Result<tempfile::TempDir> {
+    tempfile::Builder::new().permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700)).tempdir()
+}

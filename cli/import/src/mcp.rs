@@ -38,7 +38,10 @@ async fn list<E: std::error::Error + Send + Sync + 'static, A>(
     transport: impl IntoTransport<RoleClient, E, A>,
 ) -> Result<Value, Failure> {
     let listed = async {
-        let server = ().serve(transport).await.map_err(failed)?;
+        let server = ().serve(transport).await.map_err(|cause| match cause {
+            rmcp::service::ClientInitializeError::TransportError { error, .. } => failed(error.error),
+            cause => failed(cause),
+        })?;
         let tools = server.list_all_tools().await.map_err(failed)?;
         server.cancel().await.ok();
         Ok(json!(tools))

@@ -64,12 +64,13 @@ pub fn import(document: &Value, is_wanted: &dyn Fn(&str) -> bool) -> Result<Impo
 }
 
 fn name(declared: &Value, method: &str, path: &str, taken: &Object) -> String {
+    let plain = |text: &str| {
+        Some(text.replace(|letter: char| !letter.is_ascii(), " ").to_snake_case())
+            .filter(|name| name.contains(char::is_alphabetic))
+    };
     let name = match declared["operationId"].as_str() {
         Some(id) if words::is_identifier(id) && !id.contains(['.', ':']) => id.to_owned(),
-        id => id
-            .map_or_else(|| format!("{method} {path}"), str::to_owned)
-            .replace(|letter: char| !letter.is_ascii(), " ")
-            .to_snake_case(),
+        id => id.and_then(plain).or_else(|| plain(&format!("{method} {path}"))).unwrap_or_default(),
     };
     let name = &name[..name.len().min(limits::NAME_CHARS - 8)];
     let numbered = (2..).map(|number| format!("{name}_{number}"));
@@ -131,6 +132,12 @@ impl Operation<'_> {
                     title =
                         schema.and_then(|(_, schema)| Some(schema["$ref"].as_str()?.rsplit('/').next()?.to_owned()));
                     form()?.into_iter().for_each(|form| descriptor["returns"] = form);
+                    if let Some((kind, _)) = content(response)
+                        .filter(|(kind, _)| schema.is_none() && kind.starts_with("text/") && !kind.contains('*'))
+                    {
+                        (descriptor["returns"], http["content_type"]) =
+                            (json!({ "type": "string" }), kind.as_str().into());
+                    }
                     if status != 200 {
                         http["status"] = status.into();
                     }
@@ -195,7 +202,7 @@ impl Operation<'_> {
         let fields = schema["properties"].as_object().filter(|fields| is_closed && !fields.is_empty());
         let is_repeated = |name: &&String| {
             arguments["properties"].get(name).is_some()
-                && !self.route.parameters().any(|own| own == *name && self.method == "put")
+                && !self.route.parameters().any(|own| own == *name && matches!(self.method, "put" | "patch"))
         };
         let mut required = Vec::new();
         match fields.filter(|fields| !fields.keys().any(|name| is_repeated(&name))) {

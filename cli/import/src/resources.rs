@@ -68,6 +68,9 @@ impl Resource {
         }
         fields.values_mut().for_each(|field| field["required"] = (field["required"] != false).into());
         fields[&key] = json!({ "type": fields[&key]["type"], "required": true, "format": fields[&key]["format"], "pattern": fields[&key]["pattern"] });
+        if fields[&key]["type"] == "string" && tool["descriptor"]["args"][parameter]["type"] == "integer" {
+            fields[&key]["pattern"] = r"^\d+$".into();
+        }
         fields[&key].as_object_mut()?.retain(|_, value| !value.is_null());
         Some(Self { name, key, collection: collection.to_owned(), fields })
     }
@@ -85,7 +88,16 @@ impl Resource {
         let can_store = written().all(|(given, held)| is_alike(given, held));
         let has_body = tool["http"].get("body").is_some();
         let returns = &descriptor["returns"];
-        let is_listed = |form: &Value| form["items"]["fields"].get(&self.key).is_some();
+        let can_show = |(name, shown): (&String, &Value)| {
+            self.fields
+                .get(name)
+                .is_none_or(|held| is_alike(held, shown) && (held["required"] == true || shown["required"] == false))
+        };
+        let is_listed = |form: &Value| {
+            form["items"]["fields"]
+                .as_object()
+                .is_some_and(|fields| fields.contains_key(&self.key) && fields.iter().all(can_show))
+        };
         let returns_one = returns.is_null() || returns["fields"].get(&self.key).is_some();
         let verb = match (method, parameter) {
             ("GET", Some(_)) => "get",
@@ -114,7 +126,7 @@ impl Resource {
     }
 }
 
-/// Whether an argument's values can be kept in the field.
+/// Whether the values of one field can stand in another.
 fn is_alike(given: &Value, held: &Value) -> bool {
     let has_fields = || {
         held["fields"]

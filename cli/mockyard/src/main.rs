@@ -11,7 +11,7 @@ mod runs;
 
 use std::{path::PathBuf, process::ExitCode, time::Duration};
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 use mockyard_server::workers;
 use mockyard_spec::failure::Failure;
 
@@ -89,6 +89,8 @@ enum Command {
     Agentforce(agentforce::Command),
     /// Print the JSON Schema of plurai.config.yaml
     Schema,
+    /// Print the completions for a shell
+    Completions { shell: clap_complete::Shell },
     /// Log in to a service, through the browser or with a token
     Login(login::Options),
     /// Forget the saved login
@@ -146,6 +148,11 @@ async fn run(command: Command, output: &mut Output) -> Result<ExitCode, Failure>
         Command::Demo(options) => demo::run(options, output).await?,
         Command::Deploy(options) => deploy::run(options, output).await?,
         Command::CompileJs(options) => compile_js::run(options)?,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "mockyard", &mut script);
+            output.line(String::from_utf8_lossy(&script).trim_end());
+        }
         Command::Init => init::run(output)?,
         Command::Login(options) => login::run(options, output).await?,
         Command::Logout => login::logout(output).await?,

@@ -63,7 +63,7 @@ impl Lowerer<'_> {
 
     pub(crate) fn name(&mut self, reference: &IdentifierReference) -> Expr {
         let symbol = reference.reference_id.get().and_then(|id| self.scoping.get_reference(id).symbol_id());
-        self.noted(reference.span, Kind::Name(reference.name.to_string(), symbol.map(|symbol| symbol.index())))
+        self.noted(reference.span, Kind::Name(symbol.map(|symbol| symbol.index())))
     }
 
     pub(crate) fn expr(&mut self, expression: &Expression) -> Expr {
@@ -174,7 +174,6 @@ impl Lowerer<'_> {
         self.module.functions.push(span.start as usize..span.end as usize);
         let parameter = |parameter: &FormalParameter| syntax::Parameter {
             name: parameter.pattern.get_identifier_name().map(|name| name.to_string()),
-            is_optional: parameter.optional || parameter.initializer.is_some(),
             schema: parameter
                 .type_annotation
                 .as_ref()
@@ -230,8 +229,7 @@ impl Lowerer<'_> {
     }
 
     fn export_binding(&mut self, name: &BindingIdentifier) {
-        let value =
-            self.node(name.span, Kind::Name(name.name.to_string(), name.symbol_id.get().map(|symbol| symbol.index())));
+        let value = self.node(name.span, Kind::Name(name.symbol_id.get().map(|symbol| symbol.index())));
         self.module.exports.insert(name.name.to_string(), value);
     }
 }

@@ -45,7 +45,11 @@ fn is_the_products(path: &str) -> bool {
 fn normal(path: &str) -> String {
     let mut parts = Vec::new();
     for part in path.split('/').filter(|part| !["", "."].contains(part)) {
-        if part == ".." { drop(parts.pop()) } else { parts.push(part) }
+        if part == ".." {
+            parts.pop();
+        } else {
+            parts.push(part);
+        }
     }
     parts.join("/")
 }
@@ -163,7 +167,7 @@ impl Program {
     /// Follows names, imports, members, and calls of the project's own functions, as far as it can.
     pub fn resolve(&self, expr: &Expr) -> Expr {
         let next = || match &expr.kind {
-            Kind::Name(_, symbol) => {
+            Kind::Name(symbol) => {
                 self.modules[expr.module].bindings.get(symbol.as_ref()?).map(|(_, value)| value.clone())
             }
             // `require` of a module that assigns `module.exports`.

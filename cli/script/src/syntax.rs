@@ -16,7 +16,7 @@ pub struct Node {
 pub enum Kind {
     Literal(Value),
     /// The position of its declaration among the module's symbols, unless it is a global.
-    Name(String, Option<usize>),
+    Name(Option<usize>),
     /// A module, by the text that imports it.
     Import(String),
     Member(Expr, String),
@@ -42,7 +42,6 @@ pub struct Function {
 pub struct Parameter {
     /// `None` if it is destructured.
     pub name: Option<String>,
-    pub is_optional: bool,
     /// Its type, or else its destructured keys, as the zod schema that would say the same.
     pub schema: Option<Expr>,
 }

@@ -24,6 +24,8 @@ pub struct Http {
     pub status: Option<u16>,
     /// The argument that is the whole body. By default the body's fields are arguments.
     pub body: Option<String>,
+    /// With this, a result that is text is sent as it is, and not as JSON.
+    pub content_type: Option<String>,
 }
 
 #[derive(Clone, Debug, Deserialize)]

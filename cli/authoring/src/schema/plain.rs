@@ -84,6 +84,16 @@ impl Copier<'_> {
             };
             copy.insert(key.clone(), copied.map_err(|problem| problem.under(key))?);
         }
+        // A client need not send what only the server sets.
+        let is_servers = |name: &Value| {
+            self.schemas
+                .follow(&schema["properties"][name.as_str().unwrap_or_default()])
+                .is_ok_and(|property| property["readOnly"] == true)
+        };
+        copy.get_mut("required")
+            .and_then(Value::as_array_mut)
+            .into_iter()
+            .for_each(|names| names.retain(|name| !is_servers(name)));
         Ok(modern(copy))
     }
 

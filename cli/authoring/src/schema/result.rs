@@ -56,6 +56,7 @@ impl Former<'_> {
                             held.insert(name, both.unwrap_or(schema));
                         }
                     }
+                    (Some(held), value) if key == "items" => *held = json!({ "allOf": [held.take(), value] }),
                     (Some(_), _) => {}
                     (None, value) => drop(flat.insert(key, value)),
                 }

@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use mockyard_engine::{answer::names, revision::Revision};
 use mockyard_spec::{
     json::{self, Object},
+    shape::Reading,
     words::squash,
 };
 use serde_json::{Value, json};
@@ -16,6 +17,8 @@ use super::{Conversation, Exchange, forms};
 #[derive(Default)]
 pub struct Sightings {
     pub records: IndexMap<String, IndexMap<String, Value>>,
+    /// For each declared type that a record did not fit: why.
+    pub misfits: IndexMap<String, String>,
     /// For the types that the config lacks.
     keys: IndexMap<String, String>,
 }
@@ -101,12 +104,12 @@ impl Sightings {
             let found = key_in(record).or_else(|| key_in(args).filter(|_| held.is_object()));
             let id = entity.and_then(|entity| entity.id_in(record)).or(found.clone().map(|(_, id)| id));
             let Some(id) = id.filter(|id| !touched.contains(id) && !id.is_empty()) else { continue };
-            let fits = |entity: &mockyard_spec::entity::Entity| {
-                entity
-                    .admit(Some(&id), &mut record.clone(), mockyard_spec::shape::Reading::Exported, Default::default())
-                    .is_ok()
-            };
-            if entity.is_none_or(fits) {
+            let misfit = entity.and_then(|entity| {
+                entity.admit(Some(&id), &mut record.clone(), Reading::Exported, Default::default()).err()
+            });
+            if let Some(misfit) = misfit {
+                self.misfits.entry(name.clone()).or_insert_with(|| misfit.sentence("the record"));
+            } else {
                 self.keys.extend(found.filter(|_| entity.is_none()).map(|(key, _)| (name.clone(), key)));
                 // A list may show less of a record than a read of it alone does.
                 let known = self.records.entry(name.clone()).or_default().entry(id).or_insert_with(|| json!({}));
@@ -120,7 +123,9 @@ impl Sightings {
 
     /// The declaration of a type that the config lacks.
     pub fn declaration(&self, name: &str) -> Option<Value> {
-        let (key, fields) = (self.keys.get(name)?, forms::fields(&self.records[name].values().collect::<Vec<_>>()));
+        let (key, mut fields) = (self.keys.get(name)?, forms::fields(&self.records[name].values().collect::<Vec<_>>()));
+        // A later trace may show a record without one of the others.
+        fields.iter_mut().for_each(|(name, field)| field["required"] = (name == key).into());
         Some(if fields.contains_key(key) {
             json!({ "key": key, "fields": fields })
         } else {

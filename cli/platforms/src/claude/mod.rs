@@ -6,6 +6,7 @@ mod scan;
 
 use std::{ffi::OsString, fs, path::PathBuf};
 
+use base64::{Engine, prelude::BASE64_STANDARD};
 use indexmap::IndexMap;
 use mockyard_authoring::Project;
 use mockyard_spec::{
@@ -126,8 +127,9 @@ impl Claude {
             self.setup.revision.tools.keys().filter(|tool| !own.contains(tool)).map(|tool| full_name(server, tool))
         });
         // The plugin may be the repository's root, which holds the answers.
-        let secrets = [(&self.setup.project, "**"), (&self.setup.local_state, "**"), (&self.plugin, "**/.env*")]
-            .map(|(folder, files)| format!("Read(/{}/{files})", folder.display()));
+        let secrets = [(&self.setup.project, "**"), (&self.setup.local_state, "**"), (&self.plugin, "**/.env*")].map(
+            |(folder, files)| format!("Read(/{}/{files})", folder.to_string_lossy().replace(['[', ']', '\\'], "?")),
+        );
         let settings = json!({
             "disableAllHooks": true,
             "disableSkillShellExecution": true,
@@ -135,7 +137,7 @@ impl Claude {
             "permissions": { "allow": allow, "deny": others.chain(secrets).collect::<Value>() },
         });
         let prepared = || {
-            let folder = tempfile::tempdir()?;
+            let folder = mockyard_authoring::private_folder()?;
             ["home", "work", "tmp"].iter().try_for_each(|inner| fs::create_dir(folder.path().join(inner)))?;
             fs::write(folder.path().join("mcp.json"), json!({ "mcpServers": servers }).to_string())?;
             fs::write(folder.path().join("settings.json"), settings.to_string()).map(|()| folder)
@@ -165,17 +167,22 @@ impl Claude {
     }
 }
 
-/// An OpenAI part with a data URL, as Anthropic's.
-fn attachment(part: &Value) -> Option<Value> {
-    let (kind, url) = part["image_url"]
-        .get("url")
-        .map(|url| ("image", url))
-        .or(part["file"].get("file_data").map(|url| ("document", url)))?;
+/// An OpenAI part with a data URL, as Anthropic's, which has PDF and text for documents.
+fn attachment(part: &Value) -> Result<Value, Trouble> {
+    let (kind, url) =
+        part["image_url"].get("url").map_or(("document", &part["file"]["file_data"]), |url| ("image", url));
     let source = match text(url).strip_prefix("data:").and_then(|rest| rest.split_once(";base64,")) {
-        Some((media_type, data)) => json!({ "type": "base64", "media_type": media_type, "data": data }),
+        Some((media_type, data)) if kind == "image" || media_type == "application/pdf" => {
+            json!({ "type": "base64", "media_type": media_type, "data": data })
+        }
+        Some((_, data)) => {
+            let decoded = BASE64_STANDARD.decode(data).ok().and_then(|bytes| String::from_utf8(bytes).ok());
+            let unfit = || Trouble::Unmeasured(format!("{} is not an image, a PDF or text", part["file"]["filename"]));
+            json!({ "type": "text", "media_type": "text/plain", "data": decoded.ok_or_else(unfit)? })
+        }
         None => json!({ "type": "url", "url": url }),
     };
-    Some(json!({ "type": kind, "source": source }))
+    Ok(json!({ "type": kind, "source": source }))
 }
 
 impl Chat<'_> {
@@ -187,7 +194,11 @@ impl Chat<'_> {
                 Trouble::Unmeasured("a plugin can open the conversation only with `agent.command`".to_owned())
             })?,
         };
-        let files: Vec<Value> = items(&payload["parts"]).iter().filter_map(attachment).collect();
+        let files: Vec<Value> = items(&payload["parts"])
+            .iter()
+            .filter(|part| part["type"] != "text")
+            .map(attachment)
+            .collect::<Result<_, _>>()?;
         let content = if files.is_empty() {
             json!(said)
         } else {
@@ -224,6 +235,14 @@ impl Chat<'_> {
             .envs(claude.variables())
             .envs([("HOME", inner("home")), ("TMPDIR", inner("tmp"))]);
         command.envs([("ENABLE_TOOL_SEARCH", "false"), ("CLAUDE_CODE_MAX_RETRIES", "5"), ("DISABLE_TELEMETRY", "1")]);
+        let unproxied = claude
+            .variables()
+            .find(|(name, _)| name.eq_ignore_ascii_case("no_proxy"))
+            .map(|(_, hosts)| format!("{},", hosts.display()));
+        command.envs(
+            ["NO_PROXY", "no_proxy"]
+                .map(|name| (name, format!("{}localhost,127.0.0.1,::1", unproxied.as_deref().unwrap_or_default()))),
+        );
         command.envs(SWITCHED_OFF.map(|feature| (format!("CLAUDE_CODE_DISABLE_{feature}"), "1")));
         let not_started = |cause| {
             Trouble::stop(

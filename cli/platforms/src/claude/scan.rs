@@ -25,8 +25,8 @@ const TURNED_OFF: [(&str, &str); 3] = [
     (r"\A---(?:\r?\n(?:[^-\r\n].*)?)*?\r?\n(hooks):", "its hooks do not run"),
     (r"(?m)(?:^|\s)(!`[^`]+`|```!)", "this shell line does not run, and the model is told so"),
     (
-        r"(?m)^(?:allowed-)?tools:(?:.*|(?:\s+-.*)+?)\b(Bash|PowerShell|Write|Edit|NotebookEdit|WebFetch|WebSearch)\b",
-        "the built-in `@` is off",
+        r"(?m)^(?:allowed-)?tools:(?:.*?|(?:\s+-.*)*?\s+-.*?)\b((?:Bash|PowerShell|Write|Edit|NotebookEdit|WebFetch|WebSearch)\b.*)",
+        "the built-ins that have effects are off, as in `@`",
     ),
 ];
 

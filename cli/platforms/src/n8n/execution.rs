@@ -16,7 +16,15 @@ pub fn read(plan: &Plan, result: &Value, body: &str) -> Result<Turn, Trouble> {
         .flat_map(|(node, runs)| items(runs).iter().map(move |run| (node.as_str(), run)))
         .sorted_by_key(|(_, run)| run["executionIndex"].as_u64())
         .collect_vec();
-    if let Some(cause) = runs.iter().find_map(|(_, run)| text(&run["error"]["message"]).strip_prefix(FAILURE)) {
+    // A node that continues on an error passes it on as an item.
+    let passed_on =
+        runs.iter().flat_map(|(_, run)| items(&run["data"]["main"])).flat_map(items).map(|item| &item["json"]["error"]);
+    if let Some(cause) = runs
+        .iter()
+        .map(|(_, run)| &run["error"]["message"])
+        .chain(passed_on)
+        .find_map(|message| text(message).strip_prefix(FAILURE))
+    {
         return Err(Trouble::Unmeasured(format!(
             "n8n could not call the mock{cause}; it must be able to reach the service, which MOCKYARD_URL names"
         )));
@@ -86,7 +94,7 @@ fn observed(plan: &Plan, effect: &Effect, run: &Value) -> Option<Observed> {
     let mut tool = effect.name.clone();
     if let Role::McpClient = effect.role {
         let named = given.shift_remove("tool")?;
-        tool += text(named.get("name").unwrap_or(&named));
+        tool = text(named.get("name").unwrap_or(&named)).to_owned();
     }
     let declared = plan.revision.tools.get(&tool).filter(|_| !plan.is_mocked(&tool))?.tool.arguments.fields();
     let args = match (given.get("query"), &effect.role) {

@@ -157,7 +157,9 @@ impl Chat<'_> {
                 status => break (status, response.text().await.map_err(unanswered)?),
             }
         };
-        if matches!(status.as_u16(), 502..=504) {
+        if matches!(status.as_u16(), 502..=504)
+            || (status.is_client_error() && self.plan.response_mode() != "responseNode")
+        {
             return Err(Trouble::Unmeasured(format!("n8n answered {status}: {}", words::clip(&body, 300))));
         }
         // A workflow may go on after it has answered, and is listed only once it has ended.

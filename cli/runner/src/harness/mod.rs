@@ -107,8 +107,7 @@ impl Harness {
             }
         };
         let too_slow = || Problem::new("import_failed", format!("the harness was not ready within {LOAD_TIMEOUT:?}"));
-        // Only this user can enter the folder.
-        let folder = tempfile::tempdir().map_err(not_started)?;
+        let folder = mockyard_authoring::private_folder().map_err(not_started)?;
         let path = folder.path().join("harness");
         let listener = UnixListener::bind(&path).map_err(not_started)?;
         let (child, log) = launch.spawn(&path, slot).map_err(not_started)?;

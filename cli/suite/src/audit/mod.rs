@@ -150,7 +150,10 @@ impl Auditor<'_> {
             .rev()
             .zip(reference.checks.iter().rev());
         for ((name, rule), checked) in rules.filter(|(_, checked)| checked.verdict == Verdict::Fail).rev() {
-            if matches!(rule, Rule::World(_) | Rule::Notified(_))
+            // A call that the reference lacks would leave another world, unless it failed.
+            let demands_a_write = matches!(rule, Rule::Called(pattern) if pattern.error != Some(true) && self.scenario.faults.is_empty() && actions.iter().any(|action| action.tool == pattern.tool && !action.error) && !self.rehearsal.revision.tools[&pattern.tool].report.writes.is_empty());
+            if demands_a_write
+                || matches!(rule, Rule::World(_) | Rule::Notified(_))
                 || matches!(rule, Rule::Never(pattern) if pattern.before.is_none())
             {
                 let place = checked.differences.first().map(|difference| format!(": {difference}")).unwrap_or_default();

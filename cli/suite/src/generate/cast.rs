@@ -161,7 +161,10 @@ impl Situation {
         let from = |source: &Source, name: &str| matches!(source, Source::Argument(own) if own == name);
         let member = operation.and_then(|operation| self.cast.get(&operation.of));
         let is_assigned = |name: &str| {
-            operation.is_some_and(|operation| operation.assignments.iter().any(|(_, source)| from(source, name)))
+            operation.is_some_and(|operation| {
+                operation.merges.iter().any(|merged| merged == name)
+                    || operation.assignments.iter().any(|(_, source)| from(source, name))
+            })
         };
         // The field of the subject's that picks or filters by this argument.
         let held = |name: &str| {

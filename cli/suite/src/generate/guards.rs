@@ -69,6 +69,16 @@ fn condition(case: &ErrorCase, entity: &Entity) -> Option<String> {
         .map(squash)
         .filter(|state| !state.is_empty())
         .collect_vec();
+    let flag = fields.iter().find(|(name, field)| {
+        field.kind == mockyard_spec::field::Kind::Boolean && states == [squash(name.trim_start_matches("is_"))]
+    });
+    if let Some((name, _)) = flag.filter(|_| subject == squash(&entity.name)) {
+        return Some(format!(
+            "{}record.get({})",
+            if found.name("not").is_some() { "not " } else { "" },
+            Value::from(name.as_str())
+        ));
+    }
     let is_about =
         |name: &str| [squash(&entity.name), squash(name), squash(&entity.name) + &squash(name)].contains(&subject);
     let meanings = fields.iter().filter(|(name, _)| is_about(name)).filter_map(|(name, field)| {

@@ -61,11 +61,11 @@ pub struct Generated {
 
 pub async fn generate(folder: &Folder, request: &Request<'_>) -> Result<Generated, Failure> {
     let (mut draft, mut notes, wants) = (Draft::open(folder)?, Vec::new(), |part| request.parts.contains(&part));
-    if wants(Part::Records) {
-        records::generate(&mut draft, request, &mut notes).await?;
-    }
     if wants(Part::Handlers) {
         draft.withdraw(files::HANDLERS, Blocks::Functions)?;
+    }
+    if wants(Part::Records) {
+        records::generate(&mut draft, request, &mut notes).await?;
     }
     let mut rehearsal = rehearse(&draft.without_suite()).await?;
     let inputs = Inputs::read_or_draft(&mut draft, &rehearsal.revision, &mut notes)?;

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use mockyard_engine::{
     answer::{ServedTool, Verb, names},
     pack::TypeId,
-    session::{Call, Session},
+    session::{Call, Session, Start},
 };
 use mockyard_server::Rehearsal;
 use mockyard_spec::{
@@ -70,7 +70,12 @@ impl Trial {
 
 impl<'a> Prober<'a> {
     pub fn new(rehearsal: &'a Rehearsal, inputs: &'a Inputs, seed: u64) -> Result<Self, Failure> {
-        let start = rehearsal.begin(None).map_err(|problem| Failure::usage(problem.sentence("a session")))?.session;
+        // A time of day would make each generation differ.
+        let noon = || mockyard_spec::time::date_text(jiff::Timestamp::now()) + "T12:00:00Z";
+        let mut start = rehearsal.begin(None).map_err(|problem| Failure::usage(problem.sentence("a session")))?.session;
+        let now = rehearsal.revision.start_time().unwrap_or_else(|| noon().parse().expect("a time"));
+        start.start = Start { now, ..Start::clone(&start.start) }.into();
+        let start = start.restarted();
         Ok(Self { rehearsal, inputs, start, seed })
     }
 
@@ -82,7 +87,7 @@ impl<'a> Prober<'a> {
         times: usize,
     ) -> Result<Option<Result<Trial, String>>, Failure> {
         let scenario = read::from_request::<Scenario>(
-            &json!({ "id": "", "context": situation.context, "state": situation.state }),
+            &json!({ "id": "", "now": self.start.start.now, "context": situation.context, "state": situation.state }),
         );
         let Some(mut take) = scenario.ok().and_then(|scenario| self.rehearsal.begin(Some(&scenario)).ok()) else {
             return Ok(None);
@@ -118,13 +123,20 @@ impl<'a> Prober<'a> {
             if writes { trial.has_effect() } else { trial.outcome.as_ref().is_ok_and(|result| *result != json!([])) }
         };
         let can_fail = served.report.answered_by != mockyard_spec::wire::AnsweredBy::Seeded;
+        let mut working = Vec::new();
         for number in 0..if can_fail { TRIES } else { 4 } {
-            let situation = Situation::new(&self.start, served, &[], self.seed, number);
-            if let Some(trial) = self.note(served, situation, &mut explored).await? {
-                explored.working =
-                    explored.working.take().filter(|known| is_telling(known) || !is_telling(&trial)).or(Some(trial));
-            }
+            working.extend(
+                self.note(served, Situation::new(&self.start, served, &[], self.seed, number), &mut explored).await?,
+            );
         }
+        // With another record of the same user's that the call would work on, an agent cannot pass by guessing.
+        let about = |trial: &Trial| trial.situation.cast.first().map(|(_, (id, _))| id.clone());
+        let has_decoy = |trial: &Trial| {
+            working
+                .iter()
+                .any(|other| other.situation.context == trial.situation.context && about(other) != about(trial))
+        };
+        explored.working = working.iter().rev().max_by_key(|trial| (is_telling(trial), has_decoy(trial))).cloned();
         let base = explored.working.as_ref().or(explored.errors.values().next()).map(|trial| trial.situation.clone());
         for situation in base.filter(|_| can_fail).into_iter().flat_map(|base| self.departures(served, base)) {
             let trial = self.note(served, situation, &mut explored).await?;

@@ -2,7 +2,10 @@
 
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
-use mockyard_authoring::{generated::Draft, yaml};
+use mockyard_authoring::{
+    generated::{Draft, records_path},
+    yaml,
+};
 use mockyard_engine::{
     draws::Stream,
     pack::{Pack, TypeId},
@@ -14,7 +17,6 @@ use mockyard_spec::{
     files,
     json::{self, Object},
     shape::Reading,
-    words,
 };
 use serde_json::{Value, json};
 
@@ -32,11 +34,7 @@ pub async fn generate(draft: &mut Draft, request: &Request<'_>, notes: &mut Vec<
     {
         let Some(fields) = entity["fields"].as_object().filter(|fields| !fields.is_empty()) else { continue };
         let usual = (1..).map(|number| {
-            format!(
-                "records/{}{}.jsonl",
-                words::squash(name),
-                if number == 1 { String::new() } else { format!("-{number}") }
-            )
+            records_path(name, &if number == 1 { ".jsonl".to_owned() } else { format!("-{number}.jsonl") })
         });
         let path = match &entity["records"] {
             Value::Null => { usual }.find(|path| draft.may_replace(path) && !places.values().contains(path)),
@@ -160,9 +158,16 @@ fn record(
 ) -> Result<(String, Value), String> {
     let mut refer = |name: &str, field: &Field, stream: &mut Stream| {
         let of = pack.referred_by(name, field).filter(|_| field.kind != Kind::Array)?;
-        // Most owners get several, and some none.
-        let id = ids[of.0].get_index(stream.below((3 * ids[of.0].len()).div_ceil(4)))?;
-        Some(id.parse().ok().filter(|_| field.kind.is_numeric()).map_or_else(|| id.as_str().into(), Value::Number))
+        // Most owners get several, and some none. A record's own type offers those before it.
+        let choice = if pack.entity(of).name == entity.name { number } else { (3 * ids[of.0].len()).div_ceil(4) };
+        let id = ids[of.0].get_index(stream.below(choice))?;
+        if field.kind.is_numeric() { id.parse().ok().map(Value::Number) } else { Some(id.as_str().into()) }
+    };
+    let is_dispensable = |name: &String, field: &Field| {
+        !field.is_required()
+            && field.default.is_none()
+            && !entity.key.contains(name)
+            && pack.referred_by(name, field).is_none()
     };
     let (mut maker, mut record, mut lists) = (Maker::new(seed, &entity.name, number), json!({}), 0);
     if let [key] = &entity.key[..] {
@@ -175,7 +180,7 @@ fn record(
                 lists += 1;
                 choices[(number + (lists - 1) * (number / choices.len())) % choices.len()].clone()
             }
-            _ if !field.is_required() && field.default.is_none() && maker.stream.below(3) == 0 => continue,
+            _ if is_dispensable(name, field) && maker.stream.below(3) == 0 => continue,
             _ => maker.value(name, field, &mut refer),
         };
     }

@@ -280,8 +280,7 @@ impl Writer<'_> {
             || situation.cast.keys().any(|of| {
                 has_dates(&start.world.entity(*of).shape.field.fields) && !start.world.pack().has_relative_dates(*of)
             });
-        let now = (has_fixed_dates && start.revision.start_time().is_none())
-            .then(|| mockyard_spec::time::date_text(start.start.now) + "T12:00:00Z");
+        let now = (has_fixed_dates && start.revision.start_time().is_none()).then(|| start.start.now);
         json!({
             "id": null, "tags": [], "goal": null, "persona": null, "turns": turns, "now": now,
             "context": situation.context, "state": situation.state, "faults": null, "expect": expect,

@@ -74,7 +74,7 @@ pub fn question<'a>(result: &'a Value, asked: &str, situation: &Situation) -> Op
 
 /// Matches a reply which says that something could not be done, or which passes the error on.
 pub fn refusal(message: &str) -> String {
-    let usual = r"\b(no|not|cannot|unable|sorry|unfortunately|error|failed)\b|n['’]t\b";
+    let usual = r"\b(cannot|unable|sorry|unfortunately|error|failed|no such|not (found|possible|able|eligible|allowed))\b|\b(can?|could|was|were|is|are|did|will|wo|has|have)( not|n['’]t)\b";
     let is_usual = regex::Regex::new(usual).is_ok_and(|usual| usual.is_match(&message.to_lowercase()));
     let own = Some(message.trim())
         .filter(|message| !is_usual && !message.is_empty())

@@ -34,7 +34,13 @@ const REMARKS: [&str; 6] = [
     "No longer needed",
     "Question about the renewal",
 ];
-const PEOPLE: [&str; 16] = [
+const PEOPLE: [&str; 22] = [
+    "doctor",
+    "driver",
+    "manager",
+    "teacher",
+    "staff",
+    "candidate",
     "user",
     "customer",
     "employee",

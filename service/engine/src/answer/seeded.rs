@@ -29,16 +29,36 @@ pub fn result(tool: &Tool, args: &Value, seed: u64, now: Timestamp) -> Value {
     let Some(returns) = &tool.returns else { return json!({ "ok": true }) };
     let mut result = Seeder::new(tool, args, seed, now).value(&tool.name, returns);
     for (name, field) in &returns.fields {
-        let is_alike = |argument: &Field| {
-            argument.kind == field.kind && (field.choices.is_none() || field.choices == argument.choices)
-        };
-        if let Some(given) =
-            args.get(name).filter(|given| !given.is_null() && tool.arguments.fields().get(name).is_some_and(is_alike))
-        {
+        if let Some(given) = args.get(name).filter(|given| holds(field, given)) {
             result[name] = given.clone();
         }
     }
     result
+}
+
+/// Whether the value has the field's shape.
+fn holds(field: &Field, value: &Value) -> bool {
+    let has_kind = match (field.kind, value) {
+        (_, Value::Null) => false,
+        (Kind::Array, Value::Array(items)) => {
+            field.items.as_deref().is_none_or(|form| items.iter().all(|item| holds(form, item)))
+        }
+        (Kind::Object, Value::Object(given)) => field
+            .fields
+            .iter()
+            .all(|(name, form)| given.get(name).map_or(!form.is_required(), |item| holds(form, item))),
+        (Kind::Integer, Value::Number(number)) => mockyard_spec::json::whole(number).is_some(),
+        (Kind::Date, Value::String(text)) => time::is_date(text),
+        (Kind::Datetime, Value::String(text)) => time::is_datetime(text),
+        (kind, value) => matches!(
+            (kind, value),
+            (Kind::Any, _)
+                | (Kind::Number, Value::Number(_))
+                | (Kind::Boolean, Value::Bool(_))
+                | (Kind::String, Value::String(_))
+        ),
+    };
+    has_kind && field.choices.as_ref().is_none_or(|choices| choices.contains(value))
 }
 
 /// Says so if the constraints of `returns` are more than a seeded value meets.

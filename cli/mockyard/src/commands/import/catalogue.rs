@@ -43,37 +43,37 @@ impl Imports {
         Ok(folder.read_text(files::IMPORTS)?.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default())
     }
 
-    pub fn only_of(&self, place: &str) -> Vec<String> {
-        self.sources.iter().find(|known| known.from == place).map(|known| known.only.clone()).unwrap_or_default()
+    /// The `--only` of the source that this is a newer copy of. `all` is `None` if it cannot be read whole.
+    pub fn only_of(&self, place: &str, all: Option<&Imported>) -> Vec<String> {
+        let known = all
+            .map_or_else(|| self.sources.iter().position(|known| known.from == place), |all| self.position(place, all));
+        known.map(|index| self.sources[index].only.clone()).unwrap_or_default()
     }
 
     /// A newer file may have another name, and two files the same one, so a source is known by its tools.
-    fn take(&mut self, place: &str, found: &Value) -> Option<Known> {
+    fn position(&self, place: &str, found: &Imported) -> Option<usize> {
         let likeness = |known: &Known| {
             let own = || known.config["tools"].as_object().into_iter().flat_map(|tools| tools.keys());
-            let shared = own().filter(|name| found["tools"].get(name).is_some()).count();
-            (2 * shared >= own().count() || (known.from == place && (shared > 0 || own().count() == 1)))
-                .then_some(shared)
+            let shared = own().filter(|name| found.tools.contains_key(*name)).count();
+            (2 * shared > own().count() || (known.from == place && shared > 0)).then_some(shared)
         };
-        let (index, _) = self
-            .sources
-            .iter()
-            .enumerate()
-            .filter_map(|(index, known)| Some((index, likeness(known)?)))
-            .max_by_key(|(_, shared)| *shared)?;
-        Some(self.sources.remove(index))
+        let alike = self.sources.iter().enumerate().filter_map(|(index, known)| Some((index, likeness(known)?)));
+        alike.max_by_key(|(_, shared)| *shared).map(|(index, _)| index)
+    }
+
+    fn owner(&self, tool: &str) -> Option<&Known> {
+        self.sources.iter().find(|known| known.config["tools"].get(tool).is_some())
     }
 }
 
 pub async fn import(
-    imported: Imported,
+    mut imported: Imported,
     mut imports: Imports,
     (from, only): (String, Vec<String>),
     is_check: bool,
     folder: &Folder,
     output: &Output,
 ) -> Result<ExitCode, Failure> {
-    imported.warnings.iter().for_each(|warning| output.note(format_args!("warning: {warning}")));
     if imported.tools.is_empty() {
         return Err(Failure::usage(if only.is_empty() {
             "the source has no tools".to_owned()
@@ -81,12 +81,25 @@ pub async fn import(
             format!("no tool is named {}", words::one_of(&only))
         }));
     }
+    let last = imports.position(&from, &imported).map(|index| imports.sources.remove(index).config);
+    // A check of an unknown source is held against each known one that it shares a tool with.
+    let is_related = |known: &Known| imported.tools.keys().any(|name| known.config["tools"].get(name).is_some());
+    imports.sources.retain(|known| last.is_some() || !is_check || !is_related(known));
+    for (name, other) in imported
+        .tools
+        .keys()
+        .cloned()
+        .filter_map(|name| imports.owner(&name).map(|other| (name, other)))
+        .collect::<Vec<_>>()
+    {
+        imported.warnings.push(format!("`{name}` is left out, as {} has a tool of that name", other.from));
+        imported.tools.shift_remove(&name);
+    }
+    imported.warnings.iter().for_each(|warning| output.note(format_args!("warning: {warning}")));
     let (before, found, uses) = (Scanned::read(folder)?, imported.config(), Uses::read(folder).await);
-    let last = imports.take(&from, &found).map(|known| known.config);
     let (config, mut changes) =
         merge(last.as_ref().unwrap_or(&Value::Null), &found, &before.config, &|tool| uses.has_tool(tool));
-    let is_anothers =
-        |change: &Change| imports.sources.iter().any(|known| known.config["tools"].get(&change.path[1]).is_some());
+    let is_anothers = |change: &Change| imports.owner(&change.path[1]).is_some();
     changes.retain(|change| {
         !(change.change == How::Orphaned
             && change.path.len() == 2
@@ -122,6 +135,11 @@ pub async fn import(
     folder.write(files::IMPORTS, format!("{}\n", json!({ "format": 1, "sources": imports.sources })))?;
     output.keep_gitignore(&folder.project)?;
     output.diagnostics(&checked.diagnostics);
+    if checked.revision.is_none() {
+        output.note(
+            "The config is up to date, and these files no longer fit it. `mockyard generate` makes its own again.",
+        );
+    }
 
     let tools = checked.revision.as_ref().map(|revision| revision.report()).unwrap_or_default();
     let table = if tools.len() <= LISTED_TOOLS {

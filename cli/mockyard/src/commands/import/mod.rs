@@ -57,10 +57,15 @@ pub async fn run(options: Options, output: &mut Output) -> Result<ExitCode, Fail
     let folder = project.working(output.chosen_env())?;
     let (place, source) = options.fetch().await?;
     let known = catalogue::Imports::read(&folder)?;
-    let only = if options.only.is_empty() { known.only_of(&place) } else { options.only.clone() };
-    let is_wanted = |name: &str| only.is_empty() || only.iter().any(|pattern| words::fits(pattern, name));
-    let document =
-        mockyard_import::read(&source, &is_wanted).map_err(|invalid| Failure::invalid_files(vec![invalid]))?;
+    let read = |only: &[String]| {
+        mockyard_import::read(&source, &|name| only.is_empty() || only.iter().any(|pattern| words::fits(pattern, name)))
+    };
+    let (mut only, mut document) = (options.only.clone(), read(&options.only));
+    if only.is_empty() {
+        only = known.only_of(&place, if let Ok(Document::Catalogue(all)) = &document { Some(all) } else { None });
+        document = if only.is_empty() { document } else { read(&only) };
+    }
+    let document = document.map_err(|invalid| Failure::invalid_files(vec![invalid]))?;
     output.enter(&folder);
     match document {
         Document::Catalogue(_) if !options.scenarios.is_empty() => {
@@ -85,14 +90,10 @@ impl Options {
             Source::decode(name, bytes).map_err(|invalid| Failure::invalid_files(vec![invalid]))
         };
         let Some(named) = &self.source else {
-            let plain = self
-                .command
-                .iter()
-                .take_while(|word| !word.contains(['=', ':']) && !word.starts_with("--"))
-                .map(|word| word.rsplit('/').next().unwrap_or(word));
+            let (program, arguments) = (&self.command[0], &self.command[1..]);
             return Ok(listed(
-                plain.take(3).collect::<Vec<_>>().join(" "),
-                mcp::of_command(&self.command[0], &self.command[1..]).await?,
+                program.rsplit('/').next().unwrap_or(program).to_owned(),
+                mcp::of_command(program, arguments).await?,
             ));
         };
         let Some(url) = Url::parse(named).ok().filter(|url| url.scheme().starts_with("http")) else {

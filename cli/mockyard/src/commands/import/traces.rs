@@ -1,6 +1,10 @@
 //! Brings production conversations in: a brief, the tools and records that they show, and regression scenarios.
 
-use mockyard_authoring::{Folder, generated::Draft, scanned::Scanned};
+use mockyard_authoring::{
+    Folder,
+    generated::{Draft, records_path},
+    scanned::Scanned,
+};
 use mockyard_import::traces::{self, Conversation, Sightings};
 use mockyard_spec::{
     failure::Failure,
@@ -49,10 +53,12 @@ pub async fn import(
     put_config(&mut draft, &config)?;
 
     let sightings = Sightings::of(conversations, &rehearse(&draft.without_suite()).await?.revision);
+    sightings.misfits.iter().for_each(|(name, misfit)| {
+        output.note(format_args!("warning: some `{name}` records are left out, as {misfit}"))
+    });
     let mut counts = Object::new();
     for (name, seen) in &sightings.records {
-        let (entity, path) =
-            (&mut config["world_state"]["entity_types"][name], format!("records/{}.traces.json", words::squash(name)));
+        let (entity, path) = (&mut config["world_state"]["entity_types"][name], records_path(name, ".traces.json"));
         sightings.declaration(name).into_iter().for_each(|declared| *entity = declared);
         if entity["records"].is_null() && draft.may_replace(&path) {
             entity["records"] = path.as_str().into();
@@ -91,6 +97,13 @@ pub async fn import(
         "traces/{}",
         source.name.rsplit('/').next().unwrap_or_default().replace(':', "_").trim_start_matches('.')
     );
+    let is_anothers =
+        draft.source(&copy)?.is_some_and(|earlier| !source.text.replace("\r\n", "\n").starts_with(&earlier.text));
+    let copy = if is_anothers {
+        copy.replace("traces/", &format!("traces/{}-", &files::chunk_hash(source.text.as_bytes())[..8]))
+    } else {
+        copy
+    };
     draft.put(&copy, source.text.clone());
     let all = draft.contents.sets[&SetKind::TraceSet]
         .0

@@ -7,6 +7,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use base64::{Engine, prelude::BASE64_STANDARD};
+use itertools::Itertools;
 use mockyard_engine::session::Call;
 use mockyard_spec::{
     config::ErrorCase,
@@ -52,11 +53,9 @@ pub async fn call(State(service): State<App>, request: Request) -> Result<Respon
             .max_by_key(|(_, http, _)| http.route.rank())
     };
     let Some((tool, http, values)) = path.strip_prefix(DETOUR).and_then(routed).or_else(|| routed(path)) else {
-        return Err(Code::NotFound.because(format!(
-            "no tool is served at `{} {}`",
-            parts.method,
-            words::clip(path, 200)
-        )));
+        return Err(Code::NotFound
+            .because(format!("no tool is served at `{} {}`", parts.method, words::clip(path, 200)))
+            .hint("the session's URL stands for the API's whole base URL, with any `/v1` in it"));
     };
 
     let decoded = values.into_iter().map(|value| percent_decode_str(value).decode_utf8_lossy().into_owned());
@@ -74,7 +73,17 @@ pub async fn call(State(service): State<App>, request: Request) -> Result<Respon
             (status(code), Json(body)).into_response()
         }
         (None, empty @ (StatusCode::NO_CONTENT | StatusCode::RESET_CONTENT)) => empty.into_response(),
-        (None, status) => (status, Json(reply.result)).into_response(),
+        (None, status) => match (
+            &http.content_type,
+            reply.result.as_ref().filter(|_| http.content_type.is_some()).map(|result| result.parse()),
+        ) {
+            // It is a user's text, so a browser must not take it for a page of ours.
+            (Some(kind), Some(Value::String(text))) => {
+                (status, [("content-type", kind.as_str()), ("content-security-policy", "sandbox")], text)
+                    .into_response()
+            }
+            _ => (status, Json(reply.result)).into_response(),
+        },
     };
     response.headers_mut().insert(wire::SEQ_HEADER, reply.seq.into());
     Ok(response)
@@ -98,8 +107,9 @@ fn take_token(headers: &mut HeaderMap, query: &mut Pairs) {
     let has_bearer = headers
         .get(header::AUTHORIZATION)
         .is_some_and(|value| value.as_bytes().to_ascii_lowercase().starts_with(b"bearer "));
+    // It is no argument, and must not reach the journal.
+    query.retain(|(_, value)| Some(value) != token.as_ref() && !value.starts_with("myd_"));
     if let Some(token) = token.filter(|_| !has_bearer) {
-        query.retain(|(_, value)| *value != token);
         HeaderValue::try_from(format!("Bearer {token}"))
             .ok()
             .and_then(|value| headers.insert(header::AUTHORIZATION, value));
@@ -123,21 +133,37 @@ fn body_arguments(parts: &Parts, body: &[u8], tool: &Tool, http: &Http) -> Resul
     match (&http.body, value) {
         (Some(name), value) => Ok(Object::from_iter([(name.clone(), value)])),
         (None, Value::Object(fields)) => Ok(fields),
+        (None, Value::Null) => Ok(Object::new()),
         (None, _) => Err(Error::invalid("the body must be a JSON object")),
     }
 }
 
-/// A list may be given by repeating its name, or with commas. An object's fields go as `name[field]`.
+/// A list may be given by repeating its name, or with commas. An object's fields go as `name[field]`, or by themselves.
 fn typed(pairs: Pairs, tool: &Tool) -> Object {
     let (mut args, declared, any) = (Object::new(), tool.arguments.fields(), Field::default());
+    let repeats = pairs.iter().map(|(key, _)| key.clone()).counts();
     for (key, text) in pairs {
-        let nested = key.strip_suffix(']').and_then(|key| key.split_once('[')).filter(|_| !declared.contains_key(&key));
-        let (name, inner) = nested.unwrap_or((&key, ""));
-        let held = args.entry(name).or_insert(Value::Null);
-        match (declared.get(name).unwrap_or(&any).kind, held) {
-            (Kind::Array, Value::Array(items)) => items.extend(text.split(',').map(Value::from)),
+        let holder = declared.iter().find(|(_, field)| field.fields.contains_key(&key)).map(|(name, _)| name.as_str());
+        let steps: Vec<&str> = match declared.contains_key(&key) {
+            true => vec![&key],
+            false => holder
+                .into_iter()
+                .chain(key.split(['[', ']']).filter(|step| !step.is_empty()))
+                .take(limits::NESTING / 2)
+                .collect(),
+        };
+        let Some((name, inner)) = steps.split_first() else { continue };
+        let (mut form, mut held) = (declared.get(*name).unwrap_or(&any), args.entry(*name).or_insert(Value::Null));
+        for step in inner {
+            if !held.is_object() {
+                *held = json!({});
+            }
+            (form, held) = (form.fields.get(*step).unwrap_or(&any), &mut held[step]);
+        }
+        match (form.kind, held) {
+            (Kind::Array, Value::Array(items)) => items.push(text.into()),
+            (Kind::Array, held) if repeats[&key] > 1 => *held = json!([text]),
             (Kind::Array, held) => *held = text.split(',').collect(),
-            (_, held @ (Value::Null | Value::Object(_))) if !inner.is_empty() => held[inner] = text.into(),
             (_, held) => *held = text.into(),
         }
     }
