@@ -3,20 +3,36 @@
 import signal
 import sys
 import tempfile
+import time
 import traceback
 from pathlib import Path
 
-from . import environments, features, machine, pages, report, runs, scan, sessions, throughput
+from . import environments, features, machine, pages, report, runs, scan, sdks, sessions, targets, throughput
+from .commands import authoring, suites, worlds
 from .scale import live, neighbours, soak, telemetry
 from .settings import Settings
 
 SECTIONS = {
+    "targets-calls": targets.calls,
+    "targets-mcp": targets.mcp,
+    "targets-sessions": targets.sessions,
+    "targets-start": targets.start,
     "calls": throughput.run,
     "sessions": sessions.run,
     "environments": environments.run,
     "features": features.run,
     "runs": runs.run,
     "scan": scan.run,
+    "commands-audit": suites.audit,
+    "commands-replay": suites.replay,
+    "commands-python": suites.run_python,
+    "commands-node": suites.run_node,
+    "commands-records": worlds.local,
+    "commands-env": worlds.saved,
+    "commands-import": authoring.imports,
+    "commands-generate": authoring.generate,
+    "commands-scan": authoring.scan_javascript,
+    "sdks": sdks.run,
     "pages": pages.run,
     "scale-sessions": live.run,
     "scale-soak": soak.run,
@@ -31,10 +47,14 @@ def main() -> int:
     with tempfile.TemporaryDirectory(prefix="mockyard-bench.") as scratch:
         settings = Settings.parse(list(SECTIONS), Path(scratch))
         machine.describe(settings)
-        targets = [target for name in settings.sections for target in SECTIONS[name](settings)]
-    if targets:
-        report.targets(targets)
-    return 0 if all(target.is_met for target in targets) else MISSED
+        verdicts = []
+        for name in settings.sections:
+            started = time.monotonic()
+            verdicts += SECTIONS[name](settings)
+            report.progress(f"{name}: done in {time.monotonic() - started:.0f} s")
+    if verdicts:
+        report.targets(verdicts)
+    return 0 if all(target.is_met for target in verdicts) else MISSED
 
 
 try:

@@ -34,6 +34,10 @@ class Request:
     def tool(cls, tool: str, /, **arguments: object) -> Self:
         return cls("POST", f"/tools/{tool}", arguments)
 
+    def as_mcp(self) -> "Request":
+        params = {"name": self.path.removeprefix("/tools/"), "arguments": self.body}
+        return Request("POST", "/mcp", {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
+
     def text(self) -> str:
         return "" if self.body is None else json.dumps(self.body, separators=(",", ":"))
 

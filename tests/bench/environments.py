@@ -49,17 +49,17 @@ def run(settings: Settings) -> list[Target]:
     return [target(SWITCH, 0.2), target(DEPLOY, 0.2), *(target(f"Search through {way}", 0.005) for way in SEARCHES)]
 
 
-def copy_airline(settings: Settings) -> Path:
-    folder, source = settings.new_folder() / "plurai_sim", settings.airline / "plurai_sim"
+def copy_tau(settings: Settings, suite: Path) -> Path:
+    folder, source = settings.new_folder() / "plurai_sim", suite / "plurai_sim"
     (folder / "records").mkdir(parents=True)
     for file in [*source.glob("*.*"), *source.glob("records/*")]:
         shutil.copyfile(file, folder / file.relative_to(source))
-    shutil.copyfile(ROOT / "tests/tau/airline.star", folder / "mocks.star")
+    shutil.copyfile(ROOT / f"tests/tau/{suite.name}.star", folder / "mocks.star")
     return folder
 
 
 def airline(service: Service) -> dict[str, float]:
-    folder = copy_airline(service.settings)
+    folder = copy_tau(service.settings, service.settings.airline)
     first, env_id = timed(lambda: service.deploy(folder))
     service.command("env", "save", "airline", "--dir", folder)
 
@@ -76,7 +76,7 @@ def airline(service: Service) -> dict[str, float]:
 
 
 def corpus(service: Service, documents: int) -> dict[str, float]:
-    rng, folder = random.Random(3), service.settings.new_folder() / "plurai_sim"
+    rng, folder = random.Random(service.settings.seed), service.settings.new_folder() / "plurai_sim"
     words = ["".join(rng.choices("bcdfgklmnprtaeiou", k=rng.randint(3, 9))) for _ in range(VOCABULARY)]
     weights = list(itertools.accumulate(1 / rank for rank in range(1, VOCABULARY + 1)))
 

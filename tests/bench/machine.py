@@ -26,10 +26,12 @@ def describe(settings: Settings) -> None:
         "Memory": f"{memory / 2**30:.0f} GiB",
         "System": f"{platform.freedesktop_os_release()['PRETTY_NAME']}, Linux {platform.release()}",
         "Load average at the start": f"{os.getloadavg()[0]:.2f}",
+        "Seed": str(settings.seed),
         "Mockyard": _version([settings.bin_dir / "mockyard", "--version"]),
         "Stores": f"PostgreSQL {postgres} without fsync, "
         f"Redis {redis.info(settings.redis_url)['redis_version']} without persistence",
         "FastAPI": f"{version('fastapi')}, uvicorn {version('uvicorn')}, Python {platform.python_version()}",
+        "MCP Python SDK": version("mcp"),
         "Mockoon": f"{npm('@mockoon/cli')}, Node.js {_version(['node', '--version'])}",
         "WireMock": f"{npm('wiremock')}, Java {_version(['java', '--version'])}",
         "wrk": _version(["wrk", "--version"]),

@@ -21,9 +21,9 @@ def environment(extra: Mapping[str, str] | None) -> dict[str, str]:
     return kept | dict(extra or {})
 
 
-def output(command: Command, env: Mapping[str, str] | None = None) -> str:
-    done = subprocess.run(command, env=environment(env), capture_output=True, text=True, timeout=900, check=False)
-    require(done.returncode == 0, f"{command} exited with {done.returncode}:\n{done.stdout}{done.stderr}")
+def output(command: Command, env: Mapping[str, str] | None = None, limit: float = 900) -> str:
+    done = subprocess.run(command, env=environment(env), capture_output=True, text=True, timeout=limit, check=False)
+    require(done.returncode == 0, f"{command} exited with {done.returncode}:\n{done.stdout:.5000}{done.stderr:.5000}")
     return done.stdout
 
 

@@ -40,9 +40,9 @@ def move(order_id: str, house: str) -> Call:
     return Call("order", order_id, {"address1": f"{house} Elm Street", **rest})
 
 
-def mix(world: World) -> list[Call]:
+def mix(world: World, seed: int) -> list[Call]:
     """A thousand reads of each entity type and a thousand writes, shuffled."""
-    draws = random.Random(1)
+    draws = random.Random(seed)
     calls = [Call(entity, id) for entity in ENTITIES for id in draws.choices(list(world[entity]), k=1000)]
     calls += [move(id, NUMBER) for id in draws.choices(pending_orders(world), k=1000)]
     draws.shuffle(calls)

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Mapping
 
 from . import report, shop
-from .environments import copy_airline
+from .environments import copy_tau
 from .measure import require_equal, timed
 from .report import Target, duration
 from .service import Store, command, serve
@@ -56,7 +56,7 @@ def label(attempts: int, jobs: int) -> str:
 
 
 def replay(settings: Settings) -> float:
-    folder, recording = copy_airline(settings), settings.airline / "conversations.jsonl"
+    folder, recording = copy_tau(settings, settings.airline), settings.airline / "conversations.jsonl"
     seconds, printed = timed(
         lambda: command(settings, "replay", recording, "--local", "--min-pass", "0", "--dir", folder)
     )

@@ -21,7 +21,7 @@ def run(settings: Settings) -> list[Target]:
     for count in (0, many):
         repository = settings.new_folder()
         shutil.copytree(ROOT / "examples/billing/billing_agent", repository / "billing_agent")
-        total = fill(repository, count)
+        total = fill(repository, python_sources(), count)
         seconds = statistics.median(scan(settings, repository) for _ in range(SCANS))
         rows.append([f"The billing agent and {count:,} other files", size(total), duration(seconds)])
     report.table(
@@ -34,11 +34,14 @@ def run(settings: Settings) -> list[Target]:
     return [Target(f"`scan` of {many:,} files: under 2 s", duration(seconds), seconds < 2)]
 
 
-def fill(repository: Path, count: int) -> int:
-    """Returns the bytes copied."""
+def python_sources() -> list[tuple[Path, Path]]:
     roots = [Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib")]
     sources = [(root, path.relative_to(root)) for root in roots for path in sorted(root.rglob("*.py"))]
-    sources = [(root, path) for root, path in sources if not {"test", "tests", "site-packages"} & set(path.parts)]
+    return [(root, path) for root, path in sources if not {"test", "tests", "site-packages"} & set(path.parts)]
+
+
+def fill(repository: Path, sources: list[tuple[Path, Path]], count: int) -> int:
+    """Each source is a root and a path within it. Returns the bytes copied."""
     total = 0
     for number, (root, path) in enumerate(itertools.islice(itertools.cycle(sources), count)):
         copy = repository / f"vendor{number // len(sources)}" / path

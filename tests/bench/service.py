@@ -1,13 +1,14 @@
 """A running `mockyard serve`, driven as a user would drive it."""
 
 import json
+import secrets
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from . import processes, redis, wrk
 from .client import Client, Reply, Request, Session
@@ -39,6 +40,13 @@ class Service:
 
     def command(self, *arguments: str | Path) -> Any:
         return command(self.settings, *arguments, env=self.variables)
+
+    def in_new_workspace(self, *quotas: str) -> Self:
+        """On PostgreSQL. Unlike the first workspace, a new one has every quota."""
+        name, store = f"bench-{secrets.token_hex(4)}", ["--database-url", self.settings.database_url]
+        token = self.command("workspace", "create", name, *store)["token"]
+        self.command("workspace", "quota", name, *quotas, *store)
+        return replace(self, settings=replace(self.settings, token=token), client=Client(self.client.port))
 
     def deploy(self, folder: Path, *options: str) -> str:
         return str(self.command("deploy", "--dir", folder, *options)["env_id"])

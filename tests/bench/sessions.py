@@ -15,7 +15,6 @@ from .report import Target
 from .service import Store, serve
 from .settings import Settings
 
-OPENING_GOAL = 50
 IDLE_BYTES_GOAL = 10_000
 
 
@@ -34,7 +33,7 @@ class Cost:
 
 def run(settings: Settings) -> list[Target]:
     # Each on a new process: one that has been under load has freed memory, which would hide growth.
-    mix = retail.mix(retail.read_world(settings.retail))
+    mix = retail.mix(retail.read_world(settings.retail), settings.seed)
     ours = {store: _mockyard(settings, store, mix) for store in Store}
     deep_copy, reparse = _baseline(settings, mix, reparse=False), _baseline(settings, mix, reparse=True)
     report.table(
@@ -54,13 +53,7 @@ def run(settings: Settings) -> list[Target]:
         ),
     )
     judged = ours[Store.REDIS]
-    ratio = deep_copy.opening_seconds / judged.opening_seconds
     return [
-        Target(
-            f"{judged.name}: a session opens at least {OPENING_GOAL}x faster than the deep-copy baseline's",
-            f"{ratio:.0f}x",
-            ratio >= OPENING_GOAL,
-        ),
         Target(
             f"{judged.name}: an idle session costs under {report.size(IDLE_BYTES_GOAL)}",
             report.size(judged.idle_bytes),

@@ -34,6 +34,13 @@ class Session:
             raise HTTPException(404, f"{entity} not found")
         return self.world[entity][id]
 
+    def move(self, order_id: str, address: dict[str, str]) -> Any:
+        order = self.get("order", order_id)
+        if order["status"] != "pending":
+            raise HTTPException(409, "non-pending order cannot be modified")
+        order["address"] = address
+        return order
+
     def answer(self, result: object) -> Response:
         self.seq += 1
         # A ready-made response skips FastAPI's slow generic encoder.
@@ -100,11 +107,7 @@ async def get_product_details(request: Request, args: ProductId) -> Response:
 @app.post("/sessions/{id}/tools/modify_pending_order_address")
 async def modify_pending_order_address(request: Request, args: NewAddress) -> Response:
     session = session_of(request)
-    order = session.get("order", args.order_id)
-    if order["status"] != "pending":
-        raise HTTPException(409, "non-pending order cannot be modified")
-    order["address"] = args.model_dump(exclude={"order_id"})
-    return session.answer(order)
+    return session.answer(session.move(args.order_id, args.model_dump(exclude={"order_id"})))
 
 
 @app.post("/sessions", status_code=201)
@@ -115,6 +118,11 @@ async def open_session(request: Request, reparse: bool = False) -> dict[str, str
     # Otherwise every full garbage collection would walk every world.
     gc.freeze()
     return {"url": f"/sessions/{id}", "token": token}
+
+
+@app.get("/sessions/{id}")
+async def session_status(request: Request) -> dict[str, int]:
+    return {"seq": session_of(request).seq}
 
 
 @app.delete("/sessions/{id}", status_code=204)

@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -37,6 +38,16 @@ class Mockyard(Contender):
 
     def audit(self, sessions: Sequence[Session], completed: int) -> None:
         self.service.audit(sessions, completed, WRITE_TOOL)
+
+
+class MockyardOverMcp(Mockyard):
+    handlers = "Starlark, MCP"
+
+    def request(self, call: Call) -> Request:
+        return call.as_tool().as_mcp()
+
+    def record(self, reply: Any) -> Any:
+        return reply["result"]["structuredContent"]
 
 
 class MockyardWithoutCode(Mockyard):

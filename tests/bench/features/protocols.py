@@ -11,23 +11,18 @@ from .warehouse import WRITE_TOOL, Warehouse
 NOTE = f"Starlark handlers on the small world, 3 reads to 1 write, {wrk.CONNECTIONS} connections."
 
 
-def as_mcp(request: Request) -> Request:
-    params = {"name": request.path.removeprefix("/tools/"), "arguments": request.body}
-    return Request("POST", "/mcp", {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
-
-
 def measure(service: Service, env_id: str, world: Warehouse) -> list[list[str]]:
     item = world.item(0)
-    reply = service.client.send(service.open(env_id), as_mcp(Request.tool("read_item", item_id=item["item_id"])))
+    reply = service.client.send(service.open(env_id), Request.tool("read_item", item_id=item["item_id"]).as_mcp())
     require_equal(reply.body["result"]["structuredContent"], item, "the result over MCP")
 
-    draws = random.Random(1)
+    draws = random.Random(service.settings.seed)
     ids = [world.item(draws.randrange(world.size))["item_id"] for _ in range(4_000)]
     plain = [
         Request.tool("read_item", item_id=id) if turn % 4 else Request.tool(WRITE_TOOL, item_id=id, label=wrk.NUMBER)
         for turn, id in enumerate(ids)
     ]
-    mixes = {"HTTP": plain, "MCP `tools/call`": [as_mcp(request) for request in plain]}
+    mixes = {"HTTP": plain, "MCP `tools/call`": [request.as_mcp() for request in plain]}
 
     def one_round(requests: list[Request], seconds: int) -> wrk.Round:
         sessions = [service.open(env_id) for _ in range(wrk.SESSIONS)]

@@ -19,7 +19,7 @@ Query = Callable[[int], tuple[Request, object]]
 
 
 def measure(service: Service, env_id: str, world: Warehouse) -> dict[str, str]:
-    session, draws = service.open(env_id), random.Random(1)
+    session, draws = service.open(env_id), random.Random(service.settings.seed)
 
     def by_id(tool: str, index: int) -> tuple[Request, object]:
         return Request.tool(tool, item_id=world.item(index)["item_id"]), world.item(index)

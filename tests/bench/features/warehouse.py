@@ -14,7 +14,7 @@ WRITE_TOOL = "label_item"
 
 class Warehouse:
     def __init__(self, settings: Settings, size: int) -> None:
-        draws = random.Random(1)
+        draws = random.Random(settings.seed)
         self.size = size
         self._shelves = max(1, size // ITEMS_A_SHELF)
         self._stock = [draws.randrange(500) for _ in range(size)]

@@ -3,18 +3,17 @@
 import itertools
 import json
 import math
-import secrets
 import shutil
 import statistics
 import time
 from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from .. import report, wrk
-from ..client import Client, Request, Session
+from ..client import Request, Session
 from ..measure import require, typical
 from ..report import Target, duration
 from ..service import Service, Store, serve
@@ -97,10 +96,7 @@ def run(settings: Settings) -> list[Target]:
 
 
 def _flooder(first: Service, clients: int) -> Flooder:
-    name, store = f"flood-{secrets.token_hex(4)}", ["--database-url", first.settings.database_url]
-    token = first.command("workspace", "create", name, *store)["token"]
-    first.command("workspace", "quota", name, "--requests-per-second", "none", *store)
-    service = replace(first, settings=replace(first.settings, token=token), client=Client(first.client.port))
+    service = first.in_new_workspace("--requests-per-second", "none")
     env_id = service.deploy(shutil.copytree(HERE / "slow", service.settings.new_folder() / "plurai_sim"))
     sessions = [service.open(env_id) for _ in range(clients)]
 

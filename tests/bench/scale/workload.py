@@ -10,4 +10,4 @@ NOTE = "τ-bench retail with Starlark handlers, 3 reads to 1 write, on PostgreSQ
 
 def deploy(service: Service) -> tuple[Mockyard, list[Request]]:
     ours = Mockyard(service)
-    return ours, [ours.request(call) for call in mix(read_world(service.settings.retail))]
+    return ours, [ours.request(call) for call in mix(read_world(service.settings.retail), service.settings.seed)]

@@ -1,0 +1,1 @@
+"""The `commands-*` sections: each command on a small, a usual and a ten-times input."""
