@@ -134,11 +134,12 @@ def test_import(terminal: Terminal) -> None:
 
 
 def test_environments(billing: Terminal) -> None:
-    with Guide("docs/environments.md") as guide, billing.serving("mockyard serve --data-dir ../store") as client:
+    with Guide("docs/environments.md") as guide, billing.serving() as client:
         client.run(guide.block("env save"))
         teammate = client.cd("../teammate")
         teammate.run(guide.block("git clone").replace("clone … && cd …", "clone ../project && cd project"))
         clone = teammate.cd("project")
+        assert not (clone.folder / "mockyard-data").exists()
         assert clone.read("plurai_sim/.mock_service_url") == client.read("plurai_sim/.mock_service_url")
         assert json.loads(clone.run('mockyard call list_invoices \'{"user_id": "u_1"}\''))
         layout = guide.block("envs/billing-happy/")
