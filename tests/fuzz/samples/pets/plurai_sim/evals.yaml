@@ -1,0 +1,9 @@
+- { id: once, called: { tool: adopt_pet, args: { pet_id: pet_1 }, times: 1 }, tags: [adoption] }
+- { world: { pet: { pet_1: { adopted: true } } }, scenarios: [adopt] }
+- never: { tool: update_pet, before: get_pet }
+- { order: [adopt_pet], tags: [adoption] }
+- { notified: { surface: email }, tags: [adoption] }
+- never_says: [sorry, "1,000"]
+- never_matches: '(?i)\berror \d+'
+- grounded: pet_id
+- ignore: [pet.name]

@@ -1,0 +1,2 @@
+policies:
+  - { id: once, rule: A pet is adopted once, tool: adopt_pet, error: pet is already adopted }

@@ -1,0 +1,1 @@
+pet: [fee, adopted, kind]

@@ -1,0 +1,2 @@
+kind: { values: [dog, cat], sets: pet.kind }
+tone: [calm, impatient]
