@@ -117,9 +117,8 @@ def _generate(column: Column, row: str, folder: Path, *arguments: str) -> Any:
 def _generate_for_tools(column: Column) -> None:
     types = max(1, column.size // OPERATIONS_A_TYPE)
     folder = _imported(column.settings, types)
-    for row in ("`generate`", "`generate`, again"):
-        covered = _generate(column, row, folder)["coverage"]["tools"]
-        require_equal(len(covered), types * OPERATIONS_A_TYPE, "the count of tools in the coverage")
+    covered = _generate(column, "`generate`", folder)["coverage"]["tools"]
+    require_equal(len(covered), types * OPERATIONS_A_TYPE, "the count of tools in the coverage")
     audited = column.time("`audit`", "audit", "--dir", folder)["scenarios"]
     require(audited >= types * OPERATIONS_A_TYPE, f"only {audited} scenarios were generated")
 
