@@ -4,12 +4,13 @@ import itertools
 import random
 import shutil
 import statistics
+from collections import Counter
 from pathlib import Path
 from urllib.parse import urlencode
 
 from . import report
 from .client import Request, Session
-from .measure import require_equal, timed, typical
+from .measure import require, require_equal, timed, typical
 from .report import Target, duration
 from .service import Service, Store, serve
 from .settings import ROOT, Settings
@@ -83,7 +84,9 @@ def corpus(service: Service, documents: int) -> dict[str, float]:
     def text(number: int, length: int) -> str:
         return " ".join([f"mark{number}", *rng.choices(words, cum_weights=weights, k=length)])
 
-    write_library(folder, [text(number, DOCUMENT_WORDS) for number in range(documents)])
+    texts = [text(number, DOCUMENT_WORDS) for number in range(documents)]
+    holders = Counter(word for each in texts for word in set(each.split()))
+    write_library(folder, texts)
     first, env_id = timed(lambda: service.deploy(folder))
     times = {"`deploy`, the corpus, the first time": first}
     times["`deploy`, the corpus, unchanged"] = typical(lambda: timed(lambda: service.deploy(folder))[0], SAMPLES)
@@ -97,7 +100,8 @@ def corpus(service: Service, documents: int) -> dict[str, float]:
         query = text(number, 5)
         request = Request.tool(tool, query=query) if tool else Request("GET", f"{path}?{urlencode({'q': query})}")
         seconds, reply = timed(lambda: service.as_owner(session if tool else api, request))
-        require_equal(len(reply.body["result" if tool else "results"]), 5, f"the number of hits for `{query}`")
+        hits, fewest = len(reply.body["result" if tool else "results"]), max(holders[word] for word in query.split())
+        require(min(fewest, 5) <= hits <= 5, f"`{query}` has {hits} hits")
         return seconds
 
     for way, tool in SEARCHES.items():
