@@ -104,3 +104,34 @@ fn the_demo_serves_the_example() {
     let mock = Api::new(&demo.url, demo.greeting["token"].as_str().unwrap());
     assert_eq!(mock.call("refund_invoice", json!({ "invoice_id": "inv_7" })).result()["status"], "refunded");
 }
+
+#[test]
+fn large_records_are_checked_once_and_answer_as_their_files_are_now() {
+    let config = "world_state:\n  entity_types:\n    user:\n      key: user_id\n      records: users.jsonl\n      \
+        fields: { user_id: str, plan: str, boss: { type: str, ref: user } }\ntools:\n  get_user: { mode: mock, descriptor: { args: { user_id: str } } }";
+    let users = |plan: &str| -> String {
+        (0..25_000)
+            .map(|id| format!("{}\n", json!({ "user_id": format!("u_{id}"), "plan": plan, "boss": "gone" })))
+            .collect()
+    };
+    let project = Project::new(config);
+    let kept = || -> Vec<_> {
+        project.path("../.plurai/packs").read_dir().unwrap().map(|shelf| shelf.unwrap().path()).collect()
+    };
+    let plan = || project.run(&["call", "get_user", r#"{"user_id": "u_7"}"#]).json(0)["plan"].take();
+
+    project.write("users.jsonl", users("free"));
+    let first = project.check();
+    assert!(first["diagnostics"][0]["message"].as_str().unwrap().contains("`gone`"));
+    let written = || kept()[0].join("pack").metadata().unwrap().modified().unwrap();
+    let at_first = written();
+    assert_eq!((project.check(), plan(), kept().len(), written()), (first, json!("free"), 1, at_first));
+
+    std::fs::write(kept()[0].join("pack"), "cut short").unwrap();
+    assert_eq!(plan(), "free");
+    for changed in ["team", "plus", "gold", "best"] {
+        project.write("users.jsonl", users(changed));
+        assert_eq!(plan(), changed);
+    }
+    assert_eq!(kept().len(), 4);
+}

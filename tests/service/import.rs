@@ -231,6 +231,9 @@ fn traces_give_a_brief_records_and_a_scenario_and_replay_measures_the_mock() {
         (&json!({ "total": 5, "matched": 4 }), &json!("b"))
     );
 
+    project.write("../idle.jsonl", r#"{"messages": [{"role": "user", "content": "Hello"}]}"#);
+    assert_eq!(project.run(&["replay", "idle.jsonl", "--strict", "--json"]).json(1)["calls"]["total"], 0);
+
     project.edit("records/order.traces.json", "\"sent\"", "\"sent\",\"mine\":1");
     import(&project, "day.jsonl", &traces, &["--scenario", "b"]).json(0);
     let scenarios = project.read("scenarios.yaml");

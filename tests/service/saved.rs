@@ -317,3 +317,19 @@ fn the_managed_block_ignores_what_it_should_and_keeps_the_users_lines() {
         }
     }
 }
+
+#[test]
+fn an_edit_to_the_files_that_a_save_left_behind_is_pointed_out() {
+    let project = Project::billing();
+    project.run(&["env", "save", "early", "--json"]).json(0);
+    let is_warned = || project.run(&["check"]).stderr.contains("mocks.star was edited, but commands read");
+    let touch = || {
+        let later = std::time::SystemTime::now() + std::time::Duration::from_secs(60);
+        std::fs::File::open(project.path("mocks.star")).unwrap().set_modified(later).unwrap();
+    };
+    touch();
+    assert!(!is_warned());
+    project.write("mocks.star", "");
+    touch();
+    assert!(is_warned());
+}

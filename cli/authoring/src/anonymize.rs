@@ -122,7 +122,7 @@ fn as_text(kind: Option<SetKind>, path: &str, content: &[u8]) -> Result<(String,
 fn failed(cause: &str) -> Error {
     Error::refused(
         format!("the config has `anonymize: true`, but the anonymizer did not run, so nothing was uploaded: {cause}"),
-        "it needs the `mockyard[anonymize]` extra and a spaCy English model: `pip install '<checkout>/sdk/python[anonymize]'`, \
+        "it needs the `mockyard[anonymize]` extra and a spaCy English model: `pip install '<wheel or folder of the SDK>[anonymize]'`, \
          then `python -m spacy download en_core_web_sm`; MOCKYARD_PYTHON names the interpreter",
     )
 }

@@ -4,6 +4,7 @@ use std::{
     fs,
     io::ErrorKind,
     path::{Path, PathBuf},
+    time::Duration,
 };
 
 use bytes::Bytes;
@@ -62,6 +63,19 @@ impl Folder {
         self.require_inside(&format!("{inner}/any"))?;
         path.exists().then(|| fs::remove_dir_all(&path)).transpose().map_err(Error::io("remove", &path))?;
         files.into_iter().try_for_each(|(name, content)| self.write(&name, content))
+    }
+
+    /// Files of `plurai_sim/` itself that were edited after this saved copy of them, which is what commands read.
+    pub fn overlooked_edits(&self) -> Vec<&'static str> {
+        // A checkout writes both within moments.
+        const MARGIN: Duration = Duration::from_secs(2);
+        let is_overlooked = |name: &str| {
+            let (left, saved) = (self.project.path().join(name), self.path.join(name));
+            let is_newer = left.metadata()?.modified()? > saved.metadata()?.modified()? + MARGIN;
+            std::io::Result::Ok(is_newer && fs::read(left)? != fs::read(saved)?)
+        };
+        let edited = [files::CONFIG, files::HANDLERS, files::SCENARIOS[0], files::EVALS[0]];
+        edited.into_iter().filter(|name| is_overlooked(name).unwrap_or(false)).collect()
     }
 
     /// The nearer of the two, and Python's if there is neither.

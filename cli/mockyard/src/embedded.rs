@@ -9,7 +9,7 @@ use std::{
 use anyhow::Context;
 use mockyard_authoring::{Baseline, Folder};
 use mockyard_client::Client;
-use mockyard_server::{Server, Settings};
+use mockyard_server::{Packs, Server, Settings};
 use mockyard_spec::{api::Environment, failure::Failure, files, sets::SetKind};
 
 use crate::{
@@ -25,7 +25,8 @@ pub struct Embedded {
 
 impl Embedded {
     pub async fn start(folder: &Folder) -> Result<Self, Failure> {
-        let data_dir = folder.project.local_state()?.join("embedded");
+        let state = folder.project.local_state()?;
+        let data_dir = state.join("embedded");
         let prepare = || {
             DirBuilder::new().recursive(true).mode(0o700).create(&data_dir)?;
             // Commands that start together must agree on one token and one environment.
@@ -44,6 +45,7 @@ impl Embedded {
 
         let settings = Settings {
             bootstrap_token: Some(token.clone()),
+            packs: Packs::under(&state),
             ..Settings::embedded("127.0.0.1:0".to_owned(), data_dir.clone())
         };
         let server = Server::start(settings).await?;

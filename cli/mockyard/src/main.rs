@@ -121,7 +121,9 @@ fn main() -> ExitCode {
     }
     let Cli { command, common } = Cli::parse();
     let mut output = Output::new(common);
-    let runtime = tokio::runtime::Runtime::new().map_err(|cause| Failure::from(anyhow::Error::from(cause)));
+    // Room for parsing a file that nests as deeply as the limit allows.
+    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(16 << 20).build();
+    let runtime = runtime.map_err(|cause| Failure::from(anyhow::Error::from(cause)));
     let ran = runtime.and_then(|runtime| {
         let ran = runtime.block_on(run(command, &mut output));
         // Whatever still computes was given up on.

@@ -44,6 +44,10 @@ impl Output {
     /// The working environment's.
     pub fn folder(&mut self) -> Result<Folder, Failure> {
         let folder = self.project()?.working(self.chosen_env())?;
+        for name in folder.overlooked_edits() {
+            let (edited, read) = (folder.project.path().join(name), folder.path().join(name));
+            self.note(format_args!("warning: {} was edited, but commands read {}", edited.display(), read.display()));
+        }
         self.enter(&folder);
         Ok(folder)
     }

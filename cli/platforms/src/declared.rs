@@ -97,7 +97,7 @@ impl Chat<'_> {
             ("MOCKYARD_SESSION_TOKEN", &session.token),
             ("MOCKYARD_THREAD_ID", &session.id),
         ]);
-        let mut running = Running::start(&mut command, format!("{request}\n")).map_err(|cause| {
+        let mut running = Running::start(&mut command, format!("{request}\n"), setup).map_err(|cause| {
             Trouble::stop("agent_unreachable", format!("cannot start `{program}`: {cause}"), "check `agent.command`")
         })?;
         let mut output = Vec::new();

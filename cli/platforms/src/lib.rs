@@ -37,6 +37,8 @@ pub struct Setup {
     pub service: String,
     /// The environment that an agent may have.
     pub variables: Vec<(OsString, OsString)>,
+    /// Whether what it prints goes to this process's standard error.
+    pub shows_output: bool,
 }
 
 pub enum Platform {
@@ -119,6 +121,7 @@ impl Platform {
         else {
             return Ok(None);
         };
+        std::fs::remove_file(setup.local_state.join("logs/agent.log")).ok();
         if grade::owned_types(&revision).is_some() {
             return Err(Failure::usage(format!(
                 "with `framework: {framework}` nothing can reset a store of the agent's own"
@@ -176,9 +179,13 @@ impl Chat<'_> {
 
 /// For an agent that takes only text. `None` when the agent is to open.
 fn text_of(payload: &Value) -> Option<String> {
-    let given = [&payload["message"], &payload["interrupt_choice"], &payload["input"]]
-        .into_iter()
-        .find(|given| !given.is_null() && *given != "")?;
+    // A choice alone is also given as the message.
+    let is_choice =
+        payload["interrupt_choice"].as_bool().is_some_and(|choice| payload["message"] == choice.to_string());
+    let given =
+        [if is_choice { &Value::Null } else { &payload["message"] }, &payload["interrupt_choice"], &payload["input"]]
+            .into_iter()
+            .find(|given| !given.is_null() && *given != "")?;
     Some(match given {
         Value::String(text) => text.clone(),
         Value::Bool(is_yes) => if *is_yes { "Yes" } else { "No" }.to_owned(),

@@ -1,6 +1,10 @@
 //! A program that is run for one turn.
 
-use std::{io, process::Stdio};
+use std::{
+    fs::{self, File},
+    io,
+    process::Stdio,
+};
 
 use mockyard_spec::{limits, words};
 use rustix::process::{Pid, Signal, kill_process_group};
@@ -9,16 +13,19 @@ use tokio::{
     process::{Child, ChildStdout, Command},
 };
 
+use crate::Setup;
+
 /// Dropping it ends the program, and those that it started.
-pub struct Running {
+pub struct Running<'a> {
     child: Child,
     group: Option<Pid>,
     pub stdout: BufReader<Take<ChildStdout>>,
     stderr: tempfile::NamedTempFile,
+    setup: &'a Setup,
 }
 
-impl Running {
-    pub fn start(command: &mut Command, input: String) -> io::Result<Self> {
+impl<'a> Running<'a> {
+    pub fn start(command: &mut Command, input: String, setup: &'a Setup) -> io::Result<Self> {
         let stderr = tempfile::NamedTempFile::new()?;
         let mut child =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(stderr.reopen()?).process_group(0).spawn()?;
@@ -29,7 +36,7 @@ impl Running {
             child.id().and_then(|id| Pid::from_raw(id as i32)),
             BufReader::new(stdout.take(limits::HARNESS_MESSAGE_BYTES as u64)),
         );
-        Ok(Self { child, group, stdout, stderr })
+        Ok(Self { child, group, stdout, stderr, setup })
     }
 
     /// If it failed: how, with the last of what it wrote to stderr.
@@ -39,15 +46,27 @@ impl Running {
         }
         let status = self.child.wait().await.ok().filter(|status| !status.success())?;
         Some(
-            format!("{status}\n{}", words::last_lines(&std::fs::read(self.stderr.path()).unwrap_or_default()))
+            format!("{status}\n{}", words::last_lines(&fs::read(self.stderr.path()).unwrap_or_default()))
                 .trim_end()
                 .to_owned(),
         )
     }
 }
 
-impl Drop for Running {
+impl Drop for Running<'_> {
     fn drop(&mut self) {
         self.group.map(|group| kill_process_group(group, Signal::KILL));
+        let logs = self.setup.local_state.join("logs");
+        let log = || {
+            fs::create_dir_all(&logs)
+                .and_then(|()| File::options().create(true).append(true).open(logs.join("agent.log")))
+        };
+        let mut printed = self.stderr.as_file();
+        if self.setup.shows_output {
+            io::copy(&mut printed, &mut io::stderr())
+        } else {
+            log().and_then(|mut log| io::copy(&mut printed, &mut log))
+        }
+        .ok();
     }
 }

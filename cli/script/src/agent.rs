@@ -22,6 +22,8 @@ const BUILDERS: [&str; 7] = [
 ];
 const RUNNERS: [&str; 9] =
     ["generateText", "streamText", "generateObject", "run", "invoke", "stream", "generate", "create", "runTools"];
+const CHATS: [&str; 3] = ["messages", "history", "conversation"];
+const WORDS: [&str; 7] = ["message", "text", "prompt", "input", "query", "question", "content"];
 const MODEL_CLIENTS: [&str; 5] = ["openai", "@anthropic-ai/sdk", "@google/genai", "groq-sdk", "ollama"];
 
 pub struct Agent {
@@ -35,8 +37,8 @@ pub struct Agent {
 pub enum Driven {
     Object,
     Factory,
-    /// What it takes: `message` or `messages`.
-    Function(&'static str),
+    /// What it takes, `message` or `messages`, and under which key if it takes an object.
+    Function(&'static str, Option<&'static str>),
 }
 
 /// The framework, if the expression builds one of its agents or graphs.
@@ -47,16 +49,19 @@ pub fn built(program: &Program, expr: &Expr) -> Option<&'static str> {
     framework(&package).filter(|_| is_built)
 }
 
+/// The framework, if the expression is a call that runs a model.
+pub fn run(program: &Program, expr: &Expr) -> Option<&'static str> {
+    let Kind::Call(callee, _) = &expr.kind else { return None };
+    let (package, names) = program.origin(callee)?;
+    RUNNERS.contains(&names.last()?.as_str()).then_some(())?;
+    framework(&package).or(MODEL_CLIENTS.contains(&package.as_str()).then_some("none"))
+}
+
 /// The framework, if the function, or one that it names, runs a model.
 fn runs_model(program: &Program, function: &Expr, seen: &mut HashSet<(usize, usize)>) -> Option<&'static str> {
     seen.insert((function.module, function.span.start)).then_some(())?;
     program.within(function).find_map(|node| match &node.kind {
-        Kind::Call(callee, _) => {
-            let (package, _) = program
-                .origin(callee)
-                .filter(|(_, names)| names.last().is_some_and(|last| RUNNERS.contains(&last.as_str())))?;
-            framework(&package).or(MODEL_CLIENTS.contains(&package.as_str()).then_some("none"))
-        }
+        Kind::Call(..) => run(program, node),
         Kind::Name(..) | Kind::Member(..) => Some(program.resolve(node))
             .filter(|named| matches!(named.kind, Kind::Function(_)))
             .and_then(|named| runs_model(program, &named, seen)),
@@ -64,29 +69,35 @@ fn runs_model(program: &Program, function: &Expr, seen: &mut HashSet<(usize, usi
     })
 }
 
-fn takes(program: &Program, function: &Function) -> &'static str {
-    let is_list = function.parameters.first().is_some_and(|first| {
-        let is_typed_so = first
-            .schema
-            .as_ref()
-            .and_then(|schema| json_schema(program, schema))
-            .is_some_and(|schema| schema["type"] == "array");
-        is_typed_so || first.name.as_deref().is_some_and(|name| ["messages", "history", "conversation"].contains(&name))
-    });
-    if is_list { "messages" } else { "message" }
+fn driving(program: &Program, function: &Function) -> Driven {
+    let first = function.parameters.first();
+    let schema = first.and_then(|first| json_schema(program, first.schema.as_ref()?)).unwrap_or_default();
+    let key = WORDS.into_iter().chain(CHATS).find(|key| schema["properties"].get(key).is_some());
+    let is_chat = key.or(first.and_then(|first| first.name.as_deref())).is_some_and(|name| CHATS.contains(&name));
+    Driven::Function(if is_chat || schema["type"] == "array" { "messages" } else { "message" }, key)
 }
 
 impl Agent {
     /// With `is_named`, any function counts.
     fn exported(program: &Program, module: usize, export: &str, is_named: bool) -> Option<Self> {
-        let value = program.resolve(&program.export(module, export)?);
+        let written = program.export(module, export)?;
+        let value = program.resolve(&written);
+        let wrapped = if let Kind::Call(_, arguments) = &written.kind {
+            arguments.first().map(|first| program.resolve(first))
+        } else {
+            None
+        };
+        // Such as `traced(async (message) => …)`.
+        let value = wrapped
+            .filter(|inner| matches!(inner.kind, Kind::Function(_)) && built(program, &value).is_none())
+            .unwrap_or(value);
         let (framework, driven) = match &value.kind {
             Kind::Function(function) => match function.returned.last().and_then(|returned| built(program, returned)) {
                 Some(framework) => (framework, Driven::Factory),
                 None if function.parameters.is_empty() || ["GET", "POST"].contains(&export) => return None,
                 None => (
                     runs_model(program, &value, &mut HashSet::new()).or(is_named.then_some("none"))?,
-                    Driven::Function(takes(program, function)),
+                    driving(program, function),
                 ),
             },
             _ => (built(program, &value)?, Driven::Object),
@@ -134,7 +145,7 @@ impl Agent {
             };
             all.iter()
                 .filter(|other| {
-                    matches!(other.driven, Driven::Function(_)) == matches!(agent.driven, Driven::Function(_))
+                    matches!(other.driven, Driven::Function(..)) == matches!(agent.driven, Driven::Function(..))
                 })
                 .any(has_it)
         };
@@ -142,7 +153,7 @@ impl Agent {
             (
                 is_main(agent.module, &agent.export),
                 !is_part(agent),
-                !matches!(agent.driven, Driven::Function(_)),
+                !matches!(agent.driven, Driven::Function(..)),
                 entry == Some(agent.module),
             )
         };

@@ -5,7 +5,8 @@ use std::path::Path;
 use mockyard_spec::diagnostic::Diagnostic;
 use oxc::{
     allocator::Allocator,
-    ast::ast::Program,
+    ast::ast::{Decorator, Program},
+    ast_visit::Visit,
     codegen::{Codegen, CodegenOptions},
     diagnostics::OxcDiagnostic,
     parser::{ParseOptions, Parser},
@@ -34,10 +35,25 @@ fn located(error: &OxcDiagnostic, path: &str, text: &str) -> Diagnostic {
     }
 }
 
+#[derive(Default)]
+struct FirstDecorator(Option<std::ops::Range<usize>>);
+
+impl Visit<'_> for FirstDecorator {
+    fn visit_decorator(&mut self, decorator: &Decorator) {
+        self.0.get_or_insert(decorator.span.start as usize..decorator.span.end as usize);
+    }
+}
+
 /// `tools` are the names whose functions are handed to the SDK as they are defined.
 pub fn compile(path: &str, text: &str, tools: &[String]) -> Result<String, Diagnostic> {
     let arena = Allocator::default();
-    let text = intercept::rewrite(&parse(&arena, path, text)?, tools);
+    let (written, mut decorator) = (parse(&arena, path, text)?, FirstDecorator::default());
+    decorator.visit_program(&written);
+    if let Some(span) = decorator.0 {
+        let error = Diagnostic::error(path, "decorators cannot be compiled here").at(text, span);
+        return Err(error.help("build the project, and import the built file in the harness"));
+    }
+    let text = intercept::rewrite(&written, tools);
     let mut program = parse(&arena, path, &text)?;
     if !program.source_type.is_typescript() && !path.ends_with(".jsx") {
         return Ok(text.clone());

@@ -1,7 +1,7 @@
 //! Passes each function that has a tool's name through the SDK where it is defined, so that no alias escapes.
 //! Text is only inserted, and never a line break, so lines keep their numbers.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use mockyard_spec::words::squash;
 use oxc::{
@@ -12,17 +12,28 @@ use oxc::{
 };
 use serde_json::Value;
 
+use crate::tools::BODY_KEYS;
+
 const DEFINE: &str = r#"globalThis[Symbol.for("mockyard.define")]"#;
 
 #[derive(Default)]
 struct Insertions {
     tools: HashSet<String>,
+    /// From `export { lookUp as getUser }`: the tool's name for each local one.
+    renamed: HashMap<String, Value>,
     texts: Vec<(u32, String)>,
     wrapped: HashSet<Span>,
 }
 
 pub fn rewrite(program: &Program, tools: &[String]) -> String {
     let mut insertions = Insertions { tools: tools.iter().map(|name| squash(name)).collect(), ..Default::default() };
+    for statement in &program.body {
+        let Statement::ExportNamedDeclaration(export) = statement else { continue };
+        for specifier in &export.specifiers {
+            let tool = insertions.tool(Some(specifier.exported.name().as_str()));
+            insertions.renamed.extend(tool.map(|tool| (specifier.local.name().to_string(), tool)));
+        }
+    }
     insertions.visit_program(program);
     insertions.texts.sort_by_key(|(at, _)| *at);
     let (mut text, mut done) = (String::new(), 0);
@@ -45,20 +56,61 @@ impl Insertions {
         }
     }
 
-    fn wrap(&mut self, name: Option<impl AsRef<str>>, value: Option<&Expression>) {
-        let (Some(name), Some(value)) = (self.tool(name), value.map(Expression::get_inner_expression)) else { return };
+    fn tool_of_variable(&self, name: Option<&str>) -> Option<Value> {
+        self.tool(name).or_else(|| self.renamed.get(name?).cloned())
+    }
+
+    fn wrap(&mut self, tool: Option<Value>, value: Option<&Expression>) {
+        let (Some(name), Some(value)) = (tool, value.map(Expression::get_inner_expression)) else { return };
+        // The SDK takes a plain call as proof that the tool is intercepted, before it has run. `.call` is no proof.
+        let (certain, possible) = (format!("{DEFINE}({name}, "), format!("{DEFINE}.call(null, {name}, "));
         match value {
-            _ if value.is_function() => self.surround(value.span(), format!("{DEFINE}({name}, "), ")".to_owned()),
-            // Such as `withRetries(async () => …)`, which makes a function.
-            Expression::CallExpression(call)
-                if call.arguments.iter().filter_map(Argument::as_expression).any(Expression::is_function) =>
-            {
-                let before = format!(r#"((made) => typeof made === "function" ? {DEFINE}({name}, made) : made)("#);
+            _ if value.is_function() => self.surround(value.span(), certain, ")".to_owned()),
+            Expression::CallExpression(call) => {
+                let arguments = || call.arguments.iter().filter_map(Argument::as_expression);
+                // Such as `withRetries(async () => …)`, which makes a function.
+                let before = if arguments().any(Expression::is_function) { certain } else { possible };
                 self.surround(value.span(), before, ")".to_owned());
+                arguments()
+                    .filter_map(as_object)
+                    .filter(|options| name_in(options).is_none())
+                    .for_each(|options| self.wrap_body(&name, options));
             }
+            Expression::Identifier(_) => self.surround(value.span(), possible, ")".to_owned()),
             _ => {}
         }
     }
+
+    /// The agent may call a framework's tool itself, as in `tools.search.execute(…)`.
+    fn wrap_body(&mut self, tool: &Value, options: &ObjectExpression) {
+        let is_body =
+            |property: &&ObjectProperty| property.key.static_name().is_some_and(|key| BODY_KEYS.contains(&&*key));
+        properties(options).filter(is_body).for_each(|body| self.wrap_property(tool.clone(), body));
+    }
+
+    fn wrap_property(&mut self, tool: Value, property: &ObjectProperty) {
+        let key = Value::from(property.key.static_name());
+        if property.method {
+            self.surround(property.span, format!("{key}: {DEFINE}({tool}, {{ "), format!(" }}[{key}])"));
+        } else if property.shorthand {
+            self.surround(property.span, format!("{key}: {DEFINE}.call(null, {tool}, "), ")".to_owned());
+        } else if property.kind == PropertyKind::Init {
+            self.wrap(Some(tool), Some(&property.value));
+        }
+    }
+}
+
+fn as_object<'a, 'b>(expression: &'b Expression<'a>) -> Option<&'b ObjectExpression<'a>> {
+    if let Expression::ObjectExpression(object) = expression.get_inner_expression() { Some(object) } else { None }
+}
+
+fn properties<'a, 'b>(object: &'b ObjectExpression<'a>) -> impl Iterator<Item = &'b ObjectProperty<'a>> {
+    object.properties.iter().filter_map(ObjectPropertyKind::as_property)
+}
+
+fn name_in<'b>(options: &'b ObjectExpression) -> Option<&'b str> {
+    let name = properties(options).find(|property| property.key.is_specific_static_name("name"))?;
+    if let Expression::StringLiteral(text) = &name.value { Some(text.value.as_str()) } else { None }
 }
 
 fn declared<'a>(statement: &'a Statement<'a>) -> Option<&'a Function<'a>> {
@@ -82,7 +134,7 @@ impl<'a> Visit<'a> for Insertions {
         for name in
             statements.iter().filter_map(declared).filter(|function| function.body.is_some()).filter_map(Function::name)
         {
-            if let Some(literal) = self.tool(Some(name.as_str())) {
+            if let Some(literal) = self.tool_of_variable(Some(name.as_str())) {
                 self.texts.push((statements[0].span().start, format!(";{name} = {DEFINE}({literal}, {name});")));
             }
         }
@@ -90,35 +142,44 @@ impl<'a> Visit<'a> for Insertions {
     }
 
     fn visit_variable_declarator(&mut self, declarator: &VariableDeclarator<'a>) {
-        self.wrap(declarator.id.get_identifier_name().map(|name| name.as_str()), declarator.init.as_ref());
+        let tool = self.tool_of_variable(declarator.id.get_identifier_name().map(|name| name.as_str()));
+        self.wrap(tool, declarator.init.as_ref());
         walk::walk_variable_declarator(self, declarator);
     }
 
     fn visit_assignment_expression(&mut self, assignment: &AssignmentExpression<'a>) {
-        self.wrap(assignment.left.get_identifier_name(), Some(&assignment.right));
+        self.wrap(self.tool(assignment.left.get_identifier_name()), Some(&assignment.right));
         walk::walk_assignment_expression(self, assignment);
     }
 
     fn visit_expression(&mut self, expression: &Expression<'a>) {
-        if let Expression::FunctionExpression(function) = expression {
-            self.wrap(function.name().map(|name| name.as_str()), Some(expression));
+        match expression {
+            Expression::FunctionExpression(function) => {
+                self.wrap(self.tool(function.name().map(|name| name.as_str())), Some(expression));
+            }
+            Expression::ObjectExpression(options) => {
+                self.tool(name_in(options)).iter().for_each(|tool| self.wrap_body(tool, options));
+            }
+            // LangChain's `tool(body, { name })`.
+            Expression::CallExpression(call) if call.callee_name() == Some("tool") => {
+                let argument = |index: usize| call.arguments.get(index)?.as_expression();
+                self.wrap(self.tool(argument(1).and_then(as_object).and_then(name_in)), argument(0));
+            }
+            _ => {}
         }
         walk::walk_expression(self, expression);
     }
 
     fn visit_object_property(&mut self, property: &ObjectProperty<'a>) {
-        match self.tool(property.key.static_name()) {
-            Some(name) if property.method => {
-                self.surround(property.span, format!("{name}: {DEFINE}({name}, {{ "), format!(" }}[{name}])"));
-            }
-            _ if property.kind == PropertyKind::Init => self.wrap(property.key.static_name(), Some(&property.value)),
-            _ => {}
+        // In `{ getUser }`, the variable has been seen to already.
+        if let Some(tool) = self.tool(property.key.static_name()).filter(|_| !property.shorthand) {
+            self.wrap_property(tool, property);
         }
         walk::walk_object_property(self, property);
     }
 
     fn visit_property_definition(&mut self, property: &PropertyDefinition<'a>) {
-        self.wrap(property.key.static_name(), property.value.as_ref());
+        self.wrap(self.tool(property.key.static_name()), property.value.as_ref());
         walk::walk_property_definition(self, property);
     }
 

@@ -293,8 +293,14 @@ impl<'a> Visit<'a> for Lowerer<'_> {
     }
 
     fn visit_ts_interface_declaration(&mut self, declared: &TSInterfaceDeclaration<'a>) {
-        let schema = self.schema_of_members(declared.span, &declared.body.body);
+        let schema = self.schema_of_interface(declared);
         self.bind(&declared.id, schema);
+    }
+
+    fn visit_ts_export_assignment(&mut self, export: &TSExportAssignment<'a>) {
+        let value = self.expr(&export.expression);
+        self.module.exports.insert("default".to_owned(), value);
+        walk::walk_ts_export_assignment(self, export);
     }
 
     fn visit_import_declaration(&mut self, import: &ImportDeclaration<'a>) {

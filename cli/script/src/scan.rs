@@ -87,16 +87,23 @@ fn assemble(program: &Program, root: &Path, harness_folder: &Path, entry: Option
         agent.as_ref().map_or_else(|| (0..program.modules.len()).collect(), |agent| program.reached_from(agent.module));
     let nodes = modules.iter().flat_map(|index| &program.modules[*index].nodes).collect_vec();
     let mut findings = modules.iter().filter_map(|index| program.faults.get(index).cloned()).collect_vec();
-    let is_partial = agent.is_some() && !findings.is_empty()
-        || known["module"]
-            .as_str()
-            .and_then(|path| program.at(path))
-            .is_some_and(|index| program.faults.contains_key(&index));
+    let own = known["module"].as_str().and_then(|path| program.faults.get(&program.at(path)?));
+    let is_partial = agent.is_some() && !findings.is_empty() || own.is_some();
+    findings.extend(own.filter(|own| !findings.contains(own)).cloned());
 
-    let mut entries: Object = tools::defined(program, &modules, &mut findings)
-        .iter()
-        .map(|(name, tool)| (name.clone(), tool.entry(program, name, &mut findings)))
-        .collect();
+    let defined = tools::defined(program, &modules, &mut findings);
+    let inline = defined.iter().filter(|(name, tool)| agent.is_some() && tool.is_inline(program, &modules, name));
+    let unmockable = inline.map(|(name, tool)| {
+        let finding =
+            program.at_place(&tool.at, format!("no function carries out `{name}`, so mocking it would need a rewrite"));
+        (
+            name.clone(),
+            finding.help("move its code into a function of that name, or give it `mode: real` to let it run"),
+        )
+    });
+    let unmockable = unmockable.collect();
+    let mut entries: Object =
+        defined.iter().map(|(name, tool)| (name.clone(), tool.entry(program, name, &mut findings))).collect();
     for (name, own, function) in
         configured.iter().filter_map(|(name, own)| Some((name, own, tools::exported(program, &modules, name)?)))
     {
@@ -121,20 +128,24 @@ fn assemble(program: &Program, root: &Path, harness_folder: &Path, entry: Option
             .and_then(Value::as_object_mut)
             .map(|entry| entry.shift_insert(1, "needs_approval".to_owned(), true.into()));
     }
-    if let Some(unexported) = nodes
-        .iter()
-        .find(|node| agent.is_none() && matches!(node.kind, Kind::Call(..)) && agent::built(program, node).is_some())
-    {
+    let is_agent = |node: &Expr| {
+        matches!(node.kind, Kind::Call(..))
+            && agent::built(program, node).or_else(|| agent::run(program, node)).is_some()
+    };
+    if let Some(unexported) = nodes.iter().find(|node| agent.is_none() && entry.is_none() && is_agent(node)) {
         findings.push(
             program
-                .at_place(unexported, "no module exports this agent, or a function that builds or runs it")
+                .at_place(
+                    unexported,
+                    "no module exports this agent, or a function that builds it or gives it the user's message",
+                )
                 .help("export one, or write the harness (docs/node.md)")
                 .warning(),
         );
     }
 
     let about = agent.as_ref().map(|agent| {
-        let key = if matches!(agent.driven, Driven::Function(_)) { "entry_point" } else { "graph_variable" };
+        let key = if matches!(agent.driven, Driven::Function(..)) { "entry_point" } else { "graph_variable" };
         json!({ "framework": agent.framework, "module": program.modules[agent.module].path, key: agent.export })
     });
     let mut config = filled(json!({
@@ -151,6 +162,7 @@ fn assemble(program: &Program, root: &Path, harness_folder: &Path, entry: Option
         harness_name: Some(files::NODE_HARNESS),
         files: program.modules.len(),
         is_partial,
+        unmockable,
         ..Scan::of_platform(config, findings, "JavaScript file")
     }
 }
@@ -234,14 +246,14 @@ fn harness(agent: &Agent, file: &Path, folder: &Path) -> String {
     };
     let (names, call) = match agent.driven {
         Driven::Object => ("runAgent", "runAgent(agent, payload, config)".to_owned()),
-        Driven::Factory => ("once, runAgent", "runAgent(built, payload, config)".to_owned()),
-        Driven::Function(takes) => {
-            ("runFunction", format!("runFunction(agent, payload, config, {{ takes: \"{takes}\" }})"))
+        Driven::Factory => ("once, runAgent", "runAgent(once(() => agent()), payload, config)".to_owned()),
+        Driven::Function(takes, key) => {
+            let agent = key.map_or_else(|| "agent".to_owned(), |key| format!("({key}) => agent({{ {key} }})"));
+            ("runFunction", format!("runFunction({agent}, payload, config, {{ takes: \"{takes}\" }})"))
         }
     };
-    let built = if agent.driven == Driven::Factory { "const built = once(agent);\n" } else { "" };
     format!(
         "// Written by `mockyard scan`. Stubs, and each tool's mode, are in plurai.config.yaml.\n\
-        import {{ {names} }} from \"mockyard\";\nimport {binding} from {path};\n\n{built}export const invokeAgent = (payload, config) => {call};\n"
+        import {{ {names} }} from \"mockyard\";\nimport {binding} from {path};\n\nexport const invokeAgent = (payload, config) => {call};\n"
     )
 }

@@ -1,5 +1,11 @@
 //! From a zod schema, or JSON Schema written as an object, to JSON Schema. What cannot be read takes any value.
 
+use std::{
+    cell::{Cell, RefCell},
+    rc::Rc,
+};
+
+use indexmap::IndexMap;
 use itertools::Itertools;
 use mockyard_spec::json::Object;
 use serde_json::{Value, json};
@@ -9,8 +15,15 @@ use crate::{
     syntax::{Expr, Kind},
 };
 
-/// For a schema that refers to itself.
-const DEEPEST: usize = 10;
+/// Schemas that refer to each other can unfold without end.
+const MOST_READS: usize = 5_000;
+
+#[derive(Default)]
+struct Trail {
+    /// The schemas that the one being read is inside.
+    open: RefCell<Vec<Expr>>,
+    reads: Cell<usize>,
+}
 
 #[derive(Default)]
 struct Read {
@@ -20,17 +33,21 @@ struct Read {
 
 /// `None` if nothing of it can be read.
 pub fn json_schema(program: &Program, expr: &Expr) -> Option<Value> {
-    read(program, expr, 0).map(|read| read.schema.into())
+    read(program, expr, &Trail::default()).map(|read| read.schema.into())
 }
 
 fn of(schema: Value) -> Read {
     Read { schema: schema.as_object().cloned().unwrap_or_default(), is_optional: false }
 }
 
-fn read(program: &Program, expr: &Expr, depth: usize) -> Option<Read> {
+fn read(program: &Program, expr: &Expr, trail: &Trail) -> Option<Read> {
     let resolved = program.resolve(expr);
-    program.deeper(|| match &resolved.kind {
-        _ if depth > DEEPEST => None,
+    trail.reads.update(|reads| reads + 1);
+    if trail.reads.get() > MOST_READS || trail.open.borrow().iter().any(|outer| Rc::ptr_eq(outer, &resolved)) {
+        return None;
+    }
+    trail.open.borrow_mut().push(resolved.clone());
+    let whole = program.deeper(|| match &resolved.kind {
         // A TypeScript enum, as a type, has no `type`.
         Kind::Object(_) => program.constant(&resolved).map(|object| {
             if object.get("type").is_some() || object.get("properties").is_some() {
@@ -39,22 +56,21 @@ fn read(program: &Program, expr: &Expr, depth: usize) -> Option<Read> {
                 choice(object.as_object().into_iter().flat_map(Object::values).cloned().collect())
             }
         }),
-        Kind::Member(shape, name) => {
-            let Kind::Member(owner, _) = &program.resolve(shape).kind else { return None };
-            Some(of(read(program, owner, depth + 1)?.schema.get("properties")?.get(name)?.clone()))
-        }
+        Kind::Member(shape, name) => fields(program, shape, trail).0.swap_remove(name),
         Kind::Call(callee, arguments) => {
             let callee = program.resolve(callee);
             let Kind::Member(holder, name) = &callee.kind else { return None };
-            match read(program, holder, depth) {
-                Some(schema) => Some(refine(program, schema, name, arguments, depth)),
-                None if program.origin(holder)?.0.starts_with("zod") => Some(make(program, name, arguments, depth)),
+            match read(program, holder, trail) {
+                Some(schema) => Some(refine(program, schema, name, arguments, trail)),
+                None if program.origin(holder)?.0.starts_with("zod") => Some(make(program, name, arguments, trail)),
                 // Such as `jsonSchema(…)` and `zodSchema(…)`.
-                None => read(program, arguments.first().filter(|_| name.to_lowercase().contains("schema"))?, depth + 1),
+                None => read(program, arguments.first().filter(|_| name.to_lowercase().contains("schema"))?, trail),
             }
         }
         _ => None,
-    })
+    });
+    trail.open.borrow_mut().pop();
+    whole
 }
 
 fn choice(values: Vec<Value>) -> Read {
@@ -65,41 +81,69 @@ fn choice(values: Vec<Value>) -> Read {
     })
 }
 
-fn object(program: &Program, shape: Option<&Expr>, depth: usize) -> Read {
-    let Some(entries) = shape.and_then(|shape| program.entries(shape)) else {
-        return of(json!({ "type": "object", "additionalProperties": true }));
-    };
-    let fields = entries
-        .iter()
-        .map(|(name, field)| {
-            (name, read(program, field, depth + 1).unwrap_or(Read { is_optional: true, ..Read::default() }))
-        })
-        .collect_vec();
-    let required = fields.iter().filter(|(_, field)| !field.is_optional).map(|(name, _)| name).collect_vec();
-    of(
-        json!({ "type": "object", "properties": fields.iter().map(|(name, field)| ((*name).clone(), field.schema.clone().into())).collect::<Object>(), "required": required }),
-    )
+/// With whether it may have more, which could not be read.
+fn fields(program: &Program, shape: &Expr, trail: &Trail) -> (IndexMap<String, Read>, bool) {
+    let field = |value: &Expr| read(program, value, trail).unwrap_or(Read { is_optional: true, ..Read::default() });
+    let (mut all, mut is_open) = (IndexMap::new(), false);
+    match &program.resolve(shape).kind {
+        Kind::Member(owner, name) if name == "shape" => {
+            let owner = Value::from(field(owner).schema);
+            let required = owner["required"].as_array().cloned().unwrap_or_default();
+            for (name, schema) in owner["properties"].as_object().into_iter().flatten() {
+                all.insert(
+                    name.clone(),
+                    Read { is_optional: !required.iter().any(|own| own == name), ..of(schema.clone()) },
+                );
+            }
+            is_open = owner.get("properties").is_none();
+        }
+        Kind::Object(entries) => {
+            for (key, value) in entries {
+                let (more, is_partial) = match key {
+                    Some(key) => (IndexMap::from([(key.clone(), field(value))]), false),
+                    None => program.deeper(|| Some(fields(program, value, trail))).unwrap_or_default(),
+                };
+                all.extend(more);
+                is_open |= is_partial;
+            }
+        }
+        _ => is_open = true,
+    }
+    (all, is_open)
 }
 
-fn make(program: &Program, maker: &str, arguments: &[Expr], depth: usize) -> Read {
-    let inner = |expr: Option<&Expr>| expr.and_then(|expr| read(program, expr, depth + 1)).unwrap_or_default();
+fn object(program: &Program, shape: Option<&Expr>, trail: &Trail) -> Read {
+    let (fields, is_open) = shape.map_or((IndexMap::new(), true), |shape| fields(program, shape, trail));
+    let required = fields.iter().filter(|(_, field)| !field.is_optional).map(|(name, _)| name).collect_vec();
+    let properties: Object = fields.iter().map(|(name, field)| (name.clone(), field.schema.clone().into())).collect();
+    let mut object = of(json!({ "type": "object", "properties": properties, "required": required }));
+    object.schema.extend(is_open.then(|| ("additionalProperties".to_owned(), true.into())));
+    object
+}
+
+fn make(program: &Program, maker: &str, arguments: &[Expr], trail: &Trail) -> Read {
+    let inner = |expr: Option<&Expr>| expr.and_then(|expr| read(program, expr, trail)).unwrap_or_default();
     let given = arguments.first().and_then(|first| program.constant(first));
     match (maker, given) {
         ("string" | "number" | "boolean" | "null", _) => of(json!({ "type": maker })),
-        ("int" | "int32" | "bigint", _) => of(json!({ "type": "integer" })),
+        ("float32" | "float64", _) => of(json!({ "type": "number" })),
+        ("uuidv4" | "uuidv7" | "guid" | "ulid" | "cuid" | "cuid2" | "ipv4" | "ipv6" | "time", _) => {
+            of(json!({ "type": "string" }))
+        }
+        ("int" | "int32" | "uint32" | "bigint", _) => of(json!({ "type": "integer" })),
         ("email" | "uuid" | "url" | "datetime" | "date", _) => {
-            refine(program, of(json!({ "type": "string" })), maker, &[], depth)
+            refine(program, of(json!({ "type": "string" })), maker, &[], trail)
         }
         ("undefined", _) => Read { is_optional: true, ..of(json!({ "type": "undefined" })) },
+        ("literal" | "enum" | "nativeEnum", Some(Value::Array(values))) => choice(values),
         ("literal", Some(value)) => choice(vec![value]),
-        ("enum" | "nativeEnum", Some(Value::Array(values))) => choice(values),
         ("enum" | "nativeEnum", Some(Value::Object(members))) => choice(members.into_values().collect()),
         ("array", _) => of(json!({ "type": "array", "items": inner(arguments.first()).schema })),
         ("tuple", _) => of(json!({ "type": "array" })),
         ("record", _) => of(json!({ "type": "object", "additionalProperties": true })),
-        ("object" | "strictObject", _) => object(program, arguments.first(), depth),
-        ("looseObject", _) => refine(program, object(program, arguments.first(), depth), "loose", &[], depth),
-        ("optional" | "nullable" | "nullish", _) => refine(program, inner(arguments.first()), maker, &[], depth),
+        ("object" | "strictObject", _) => object(program, arguments.first(), trail),
+        ("looseObject", _) => refine(program, object(program, arguments.first(), trail), "loose", &[], trail),
+        ("optional" | "nullable" | "nullish", _) => refine(program, inner(arguments.first()), maker, &[], trail),
         ("preprocess", _) => inner(arguments.last()),
         ("union" | "discriminatedUnion", _) => union(
             arguments
@@ -136,7 +180,7 @@ fn refine(
     Read { mut schema, mut is_optional }: Read,
     method: &str,
     arguments: &[Expr],
-    depth: usize,
+    trail: &Trail,
 ) -> Read {
     let (given, kind) = (
         arguments.first().and_then(|first| program.constant(first)),
@@ -161,6 +205,7 @@ fn refine(
         "gt" => vec![("exclusiveMinimum".into(), count)],
         "lt" => vec![("exclusiveMaximum".into(), count)],
         "positive" => vec![("exclusiveMinimum".into(), Some(0.into()))],
+        "negative" => vec![("exclusiveMaximum".into(), Some(0.into()))],
         "nonnegative" => vec![("minimum".into(), Some(0.into()))],
         "multipleOf" => vec![("multipleOf".into(), count)],
         // With a flag, such as `i`, the pattern alone would refuse too much.
@@ -178,15 +223,20 @@ fn refine(
         "datetime" => vec![("format".into(), Some("date-time".into()))],
         "passthrough" | "loose" | "catchall" => vec![("additionalProperties".into(), Some(true.into()))],
         "partial" => vec![("required".into(), Some(json!([])))],
+        "keyof" => {
+            let keys =
+                schema.get("properties").and_then(Value::as_object).map(|fields| fields.keys().cloned().map_into());
+            return keys.map(|keys| choice(keys.collect())).unwrap_or_default();
+        }
         "array" => return of(json!({ "type": "array", "items": schema })),
         "or" => {
             return union(vec![
                 Read { schema, is_optional },
-                arguments.first().and_then(|other| read(program, other, depth + 1)).unwrap_or_default(),
+                arguments.first().and_then(|other| read(program, other, trail)).unwrap_or_default(),
             ]);
         }
-        "extend" | "merge" | "and" | "pick" | "omit" => {
-            return Read { is_optional, ..of(reshaped(program, schema.into(), method, arguments.first(), depth)) };
+        "extend" | "safeExtend" | "merge" | "and" | "pick" | "omit" => {
+            return Read { is_optional, ..of(reshaped(program, schema.into(), method, arguments.first(), trail)) };
         }
         // The mock gets what the function makes, which may be anything.
         "transform" => {
@@ -199,12 +249,12 @@ fn refine(
     Read { schema, is_optional }
 }
 
-fn reshaped(program: &Program, mut schema: Value, method: &str, given: Option<&Expr>, depth: usize) -> Value {
+fn reshaped(program: &Program, mut schema: Value, method: &str, given: Option<&Expr>, trail: &Trail) -> Value {
     let other = Value::from(
         if ["merge", "and"].contains(&method) {
-            given.and_then(|other| read(program, other, depth + 1)).unwrap_or_default()
+            given.and_then(|other| read(program, other, trail)).unwrap_or_default()
         } else {
-            object(program, given, depth)
+            object(program, given, trail)
         }
         .schema,
     );
@@ -212,6 +262,9 @@ fn reshaped(program: &Program, mut schema: Value, method: &str, given: Option<&E
     let is_added = !["pick", "omit"].contains(&method);
     let fields = |schema: &Value| schema["properties"].as_object().cloned().unwrap_or_default().into_iter();
     let required = |schema: &Value| schema["required"].as_array().cloned().unwrap_or_default().into_iter();
+    if is_added && (other["additionalProperties"] == true || other.get("properties").is_none()) {
+        schema["additionalProperties"] = true.into();
+    }
     schema["required"] = required(&schema)
         .filter(|name| name.as_str().is_some_and(is_kept))
         .chain(required(&other).filter(|_| is_added))

@@ -13,7 +13,7 @@ use crate::{
 };
 
 const SCHEMA_KEYS: [&str; 4] = ["inputSchema", "parameters", "schema", "input_schema"];
-const BODY_KEYS: [&str; 4] = ["execute", "func", "_call", "function"];
+pub const BODY_KEYS: [&str; 4] = ["execute", "func", "_call", "function"];
 
 pub struct Tool {
     pub at: Expr,
@@ -65,6 +65,35 @@ impl Tool {
             .or_else(|| BODY_KEYS.iter().find_map(|key| program.member(&options, key)))
             .map(|body| program.resolve(&body));
         Some(Self { at: node.clone(), options: Some(options), body })
+    }
+
+    /// Whether the agent's own loop carries it out, with no function that a mock could replace.
+    pub fn is_inline(&self, program: &Program, modules: &IndexSet<usize>, name: &str) -> bool {
+        let modules = || modules.iter().map(|index| &program.modules[*index]);
+        let nodes = || modules().flat_map(|module| &module.nodes);
+        let is_dispatched = || {
+            let mut texts = nodes().filter(|node| !self.at.contains(node));
+            texts.any(|node| matches!(&node.kind, Kind::Literal(text) if text == name))
+        };
+        let has_namesake = || {
+            let members = nodes()
+                .filter_map(|node| {
+                    match if let Kind::Class(_, members) = &node.kind { &members.kind } else { &node.kind } {
+                        Kind::Object(entries) => Some(entries),
+                        _ => None,
+                    }
+                })
+                .flatten()
+                .filter_map(|(key, value)| Some((key.as_ref()?, value)));
+            let variables = modules()
+                .flat_map(|module| module.bindings.values().map(|(own, value)| (own, value)).chain(&module.exports));
+            let name = words::squash(name);
+            members
+                .chain(variables)
+                .any(|(own, value)| words::squash(own) == name && !program.resolve(value).contains(&self.at))
+        };
+        // A framework's tool with no body is otherwise a question for the user.
+        self.body.is_none() && (matches!(self.at.kind, Kind::Object(_)) || is_dispatched()) && !has_namesake()
     }
 
     fn option(&self, program: &Program, key: &str) -> Option<Expr> {
@@ -135,6 +164,15 @@ impl Tool {
 pub fn defined(program: &Program, modules: &IndexSet<usize>, findings: &mut Vec<Diagnostic>) -> IndexMap<String, Tool> {
     let nodes = || modules.iter().flat_map(|index| &program.modules[*index].nodes);
     let mut found = nodes().filter_map(|node| Tool::defined_by(program, node)).collect_vec();
+    let bound = nodes().filter_map(|node| match &node.kind {
+        Kind::Call(callee, arguments) if matches!(&callee.kind, Kind::Member(_, name) if name == "bindTools") => {
+            program.items(arguments.first()?)
+        }
+        _ => None,
+    });
+    let schemas =
+        bound.flatten().map(|item| program.resolve(&item)).filter(|item| program.member(item, "schema").is_some());
+    found.extend(schemas.map(|item| Tool { at: item.clone(), options: Some(item), body: None }));
     // An object that is handed to a maker is that same tool.
     let handed = found
         .iter()
@@ -145,10 +183,21 @@ pub fn defined(program: &Program, modules: &IndexSet<usize>, findings: &mut Vec<
     found.sort_by_key(|tool| (modules.get_index_of(&tool.at.module), tool.at.span.start));
 
     // In the AI SDK, a tool's name is its key in `tools`.
-    let sets = nodes()
-        .filter(|node| matches!(node.kind, Kind::Object(_)))
-        .filter_map(|node| program.entries(&program.member(node, "tools")?));
-    let keyed = sets.flatten().map(|(key, value)| (key, program.resolve(&value))).collect_vec();
+    let sets =
+        || nodes().filter(|node| matches!(node.kind, Kind::Object(_))).filter_map(|node| program.member(node, "tools"));
+    let keyed = sets().filter_map(|set| program.entries(&set)).flatten();
+    let keyed = keyed.map(|(key, value)| (key, program.resolve(&value))).collect_vec();
+    let listed = sets().filter_map(|set| program.items(&set)).flatten().map(|item| program.resolve(&item));
+    let is_librarys = |value: &Expr| {
+        !found.iter().any(|tool| value.contains(&tool.at))
+            && program.origin(value).is_some_and(|(_, names)| !names.iter().any(|name| name == "asTool"))
+    };
+    for foreign in
+        keyed.iter().map(|(_, value)| value.clone()).chain(listed).filter(is_librarys).unique_by(std::rc::Rc::as_ptr)
+    {
+        let finding = program.at_place(&foreign, "this tool is a library's, and was not read");
+        findings.push(finding.help("add it to the config, with a `mode`").warning());
+    }
     let mut tools = IndexMap::new();
     for tool in found {
         let own = tool.option(program, "name").and_then(|name| program.text(&name));

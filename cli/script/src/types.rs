@@ -75,7 +75,19 @@ impl Lowerer<'_> {
         self.zod(span, "object", vec![self.node(span, Kind::Object(fields.map(field).collect()))])
     }
 
-    pub(crate) fn schema_of_members(&mut self, span: Span, members: &[TSSignature]) -> Expr {
+    pub(crate) fn schema_of_interface(&mut self, declared: &TSInterfaceDeclaration) -> Expr {
+        let own = self.schema_of_members(declared.span, &declared.body.body);
+        declared.extends.iter().fold(own, |schema, parent| {
+            let inherited = match &parent.type_name {
+                TSTypeName::IdentifierReference(name) => self.name(name),
+                _ => self.node(parent.span, Kind::Unknown),
+            };
+            let (span, empty) = (declared.span, self.object(declared.span, std::iter::empty()));
+            self.method(self.method(empty, span, "merge", vec![inherited]), span, "merge", vec![schema])
+        })
+    }
+
+    fn schema_of_members(&mut self, span: Span, members: &[TSSignature]) -> Expr {
         let field = |member: &TSSignature| {
             let TSSignature::TSPropertySignature(property) = member else { return None };
             Some((

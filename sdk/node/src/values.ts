@@ -66,3 +66,6 @@ export function parsed(value: unknown): unknown {
     return value;
   }
 }
+
+/** Node gives the whole of a compiled CommonJS module as its default export. */
+export const defaultOf = <T>(value: T): T => (field(value, "__esModule") ? (field(value, "default") as T) : value);

@@ -32,8 +32,9 @@ pub struct Revision {
 }
 
 impl Revision {
-    /// `handlers` is what a worker made of `mocks.star`. `None` if `found` has gained an error.
-    pub fn compile(files: &Files, handlers: Handlers, found: &mut Diagnostics) -> Option<Self> {
+    /// `handlers` is what a worker made of `mocks.star`, and `built` the pack of these very files, if it was kept.
+    /// `None` if `found` has gained an error.
+    pub fn compile(files: &Files, handlers: Handlers, built: Option<Pack>, found: &mut Diagnostics) -> Option<Self> {
         let missing = || Err(Diagnostic::error(files::CONFIG, "this file is missing"));
         let source = found.take(files.source(files::CONFIG).unwrap_or_else(missing))?;
         let document = source.whole();
@@ -42,7 +43,9 @@ impl Revision {
         let Definition { tools, entities, context } = Definition::compile(&config, &root, found)?;
 
         let place = root.down(["world_state", "entity_types"]);
-        let pack = pack::build(&config.world_state, &entities, handlers.source.clone(), files, &place, found);
+        let pack = built.unwrap_or_else(|| {
+            pack::build(&config.world_state, &entities, handlers.source.clone(), files, &place, found)
+        });
         config.world_state.entity_types.values_mut().for_each(|entity| drop(entity.records.take()));
 
         handlers.check_names(&tools, found);

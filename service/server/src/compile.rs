@@ -16,7 +16,7 @@ use mockyard_spec::{
     words,
 };
 
-use crate::{blocking, error::Result, workers::Workers};
+use crate::{blocking, error::Result, packs::Packs, workers::Workers};
 
 #[derive(Default)]
 pub struct Checked {
@@ -28,9 +28,9 @@ pub struct Checked {
 }
 
 /// Validates a revision's files, its scenarios and its evals, with no store and no network.
-pub async fn check(revision: Files, sets: &BTreeMap<SetKind, Files>) -> anyhow::Result<Checked> {
+pub async fn check(revision: Files, sets: &BTreeMap<SetKind, Files>, packs: Packs) -> anyhow::Result<Checked> {
     let workers = Workers::new(None);
-    let (revision, found) = compile(&workers, "", revision).await?;
+    let (revision, found) = compile(&workers, "", revision, packs).await?;
     let Some(revision) = revision.map(Arc::new) else {
         return Ok(Checked { diagnostics: found.into_vec(), ..Checked::default() });
     };
@@ -43,13 +43,26 @@ pub async fn check(revision: Files, sets: &BTreeMap<SetKind, Files>) -> anyhow::
     })
 }
 
-pub async fn compile(workers: &Workers, workspace_id: &str, files: Files) -> Result<(Option<Revision>, Diagnostics)> {
+pub async fn compile(
+    workers: &Workers,
+    workspace_id: &str,
+    files: Files,
+    packs: Packs,
+) -> Result<(Option<Revision>, Diagnostics)> {
     let handlers = inspect(workers, workspace_id, &files, files::HANDLERS).await?;
     blocking(move || {
-        let mut found = Diagnostics::default();
+        let (mut found, shelf) = (Diagnostics::default(), packs.shelf(&files));
+        let (pack, warnings) = shelf.as_ref().and_then(|shelf| shelf.get().ok()).unzip();
         // The config is still checked when the handlers are faulty, so that one run shows both.
-        let revision = Revision::compile(&files, handlers.clone().unwrap_or_default(), &mut found);
-        (found.take(handlers).and(revision), found)
+        let revision = Revision::compile(&files, handlers.clone().unwrap_or_default(), pack, &mut found);
+        let revision = found.take(handlers).and(revision);
+        match (&revision, shelf, warnings) {
+            (Some(_), _, Some(warnings)) => found = warnings.into(),
+            // Failing to keep it only costs the next command time.
+            (Some(revision), Some(shelf), None) => _ = shelf.keep(&revision.pack, found.as_slice()),
+            _ => {}
+        }
+        (revision, found)
     })
     .await
 }

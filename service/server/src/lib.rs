@@ -10,6 +10,7 @@ mod http;
 mod log;
 mod operator;
 pub mod ops;
+mod packs;
 mod quotas;
 mod recent;
 mod rehearsal;
@@ -30,6 +31,7 @@ pub use self::{
     http::{App, BaseUrl, Limited},
     log::RedisSettings,
     operator::{Copied, Listed, Operator, restore},
+    packs::Packs,
     rehearsal::{Rehearsal, Take},
     retention::{Pruned, Retention},
     revisions::Loaded,

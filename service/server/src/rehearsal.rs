@@ -56,7 +56,12 @@ impl Rehearsal {
     pub async fn load(revision: Files, sets: &BTreeMap<SetKind, Files>) -> Result<Self> {
         let (workers, folder) = (Workers::new(None), tempfile::tempdir().map_err(Error::internal)?);
         let scratch = Arc::new(Scratch::claim(folder.path()).map_err(Error::internal)?);
-        let (loaded, _) = Loaded::map(String::new(), compile(&workers, "", revision).await?, scratch.clone()).await?;
+        let (loaded, _) = Loaded::map(
+            String::new(),
+            compile(&workers, "", revision, crate::Packs::default()).await?,
+            scratch.clone(),
+        )
+        .await?;
         let (scenarios, evals, found) = check_suite(&workers, "", loaded.revision.clone(), sets).await?;
         if found.has_errors() {
             return Err(Error::invalid_files(found.into_vec()));

@@ -18,6 +18,7 @@ use crate::{
     blocking,
     compile::compile,
     error::{Error, Result},
+    packs::Packs,
     scratch::{self, Scratch},
     store::Workspace,
     workers::{Quarantine, Workers},
@@ -93,6 +94,7 @@ pub fn weighed_cache<K: Eq + std::hash::Hash, V: Clone>(bytes: usize) -> Weighed
 
 pub struct Revisions {
     scratch: Arc<Scratch>,
+    packs: Packs,
     /// By workspace, environment and revision.
     revisions: WeighedCache<[String; 3], Arc<Loaded>>,
     scenarios: WeighedCache<SetVersion, Arc<Scenarios>>,
@@ -101,9 +103,10 @@ pub struct Revisions {
 }
 
 impl Revisions {
-    pub fn new(scratch: Scratch) -> Self {
+    pub fn new(scratch: Scratch, packs: Packs) -> Self {
         Self {
             scratch: Arc::new(scratch),
+            packs,
             revisions: weighed_cache(4_096 * MIB),
             scenarios: weighed_cache(PARSED_SET_BYTES),
             evals: weighed_cache(PARSED_SET_BYTES),
@@ -133,7 +136,7 @@ impl Revisions {
         files: impl Future<Output = Result<Files>>,
     ) -> Result<Arc<Loaded>> {
         let load = async {
-            let compiled = compile(workers, workspace.id, files.await?).await?;
+            let compiled = compile(workers, workspace.id, files.await?, self.packs.clone()).await?;
             let (loaded, weight) = Loaded::map(id.to_owned(), compiled, self.scratch.clone()).await?;
             Ok::<_, Error>((Arc::new(loaded), weight))
         };

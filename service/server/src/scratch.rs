@@ -44,6 +44,6 @@ impl Scratch {
 
 #[expect(unsafe_code, reason = "mapping a file")]
 pub fn map(path: &Path) -> io::Result<bytes::Bytes> {
-    // SAFETY: scratch files are written once, before they are mapped, and are only ever unlinked.
+    // SAFETY: these files are written once, before they are mapped, and are only ever unlinked.
     unsafe { memmap2::Mmap::map(&File::open(path)?) }.map(bytes::Bytes::from_owner)
 }

@@ -45,6 +45,7 @@ pub(crate) const SQLITE_FILE: &str = "mockyard.db";
 pub struct Settings {
     pub listen: String,
     pub data_dir: PathBuf,
+    pub packs: crate::Packs,
     pub database_url: Option<String>,
     pub redis: Option<RedisSettings>,
     pub bootstrap_token: Option<String>,
@@ -164,7 +165,7 @@ impl Server {
         };
         let service = Arc::new(Service {
             auth: Auth::new(&signing_key).context("MOCKYARD_SIGNING_KEY cannot be used")?,
-            revisions: Revisions::new(scratch),
+            revisions: Revisions::new(scratch, settings.packs.clone()),
             sessions: Sessions::new(log, &store, settings.bounds.cache_bytes),
             states: States::default(),
             workers: Workers::new(settings.bounds.workers),
@@ -244,11 +245,13 @@ pub(crate) async fn open_log(settings: &Settings, database: &Database) -> anyhow
 
 pub(crate) async fn open_database(settings: &Settings) -> anyhow::Result<Database> {
     let folder = &settings.data_dir;
-    DirBuilder::new()
-        .recursive(true)
-        .mode(0o700)
-        .create(folder)
-        .with_context(|| format!("cannot create {}", folder.display()))?;
+    if !folder.exists() {
+        // It will hold secrets, and is often made inside a repository.
+        let created = DirBuilder::new().recursive(true).mode(0o700).create(folder);
+        created
+            .and_then(|()| std::fs::write(folder.join(".gitignore"), "*\n"))
+            .with_context(|| format!("cannot create {}", folder.display()))?;
+    }
     if let Some(url) = &settings.database_url {
         return Database::postgres(url).await.context("cannot open PostgreSQL (MOCKYARD_DATABASE_URL)");
     }

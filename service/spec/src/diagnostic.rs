@@ -100,6 +100,12 @@ impl Diagnostic {
 #[derive(Debug, Default)]
 pub struct Diagnostics(Vec<Diagnostic>);
 
+impl From<Vec<Diagnostic>> for Diagnostics {
+    fn from(found: Vec<Diagnostic>) -> Self {
+        Self(found)
+    }
+}
+
 impl Diagnostics {
     const MOST_ERRORS: usize = 25;
 
@@ -119,6 +125,10 @@ impl Diagnostics {
     /// Whether more errors would only bury the first ones.
     pub fn is_full(&self) -> bool {
         self.0.iter().filter(|found| found.is_error()).count() >= Self::MOST_ERRORS
+    }
+
+    pub fn as_slice(&self) -> &[Diagnostic] {
+        &self.0
     }
 
     pub fn into_vec(self) -> Vec<Diagnostic> {

@@ -17,8 +17,7 @@ pub async fn run(output: &mut Output) -> Result<ExitCode, Failure> {
     let folder = output.folder()?;
     let contents = folder.read()?;
     folder.manifest()?;
-    let Checked { revision, scenarios, evals, mut diagnostics } =
-        mockyard_server::check(contents.revision, &contents.sets).await?;
+    let Checked { revision, scenarios, evals, mut diagnostics } = crate::publish::examine(&folder, &contents).await?;
     let corpus = contents.sets.get(&SetKind::Corpus);
     if let Some(Err(Error::Invalid(unreadable))) = corpus.map(documents::texts) {
         diagnostics.extend(unreadable);

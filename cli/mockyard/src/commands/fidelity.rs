@@ -60,5 +60,5 @@ pub async fn measure(
         &json!({ "calls": { "total": total, "matched": matched }, "tools": by_tool, "differences": differences }),
         &printable(&text),
     );
-    Ok(if is_strict && matched < total { Exit::FellShort.into() } else { ExitCode::SUCCESS })
+    Ok(if is_strict && (total == 0 || matched < total) { Exit::FellShort.into() } else { ExitCode::SUCCESS })
 }

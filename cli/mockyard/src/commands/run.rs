@@ -132,14 +132,18 @@ impl Options {
             local_state: places.local_state.clone(),
             service: pinned.client.service(),
             variables: agent_variables(&pinned.client),
+            shows_output: self.verbose,
         };
         if let Some(platform) = Platform::of(setup)? {
             return Ok(Agent::Platform(Box::new(platform)));
-        } else if let Some(absent) =
-            [&places.harness].into_iter().chain(&places.entry_wrapper).find(|path| !path.is_file())
-        {
-            return Err(Failure::usage(format!("there is no harness at {}", absent.display()))
+        } else if !places.harness.is_file() {
+            return Err(Failure::usage(format!("there is no harness at {}", places.harness.display()))
                 .hint("`mockyard scan` writes one, and docs/harness.md has examples"));
+        } else if let Some(absent) = places.entry_wrapper.as_ref().filter(|path| !path.is_file()) {
+            return Err(Failure::usage(format!(
+                "`harness.entry_wrapper` names {}, which does not exist",
+                absent.display()
+            )));
         }
         Ok(Agent::Harness(Box::new(Launch::new(
             runs::inputs::runtime(&pinned.folder)?,
@@ -169,7 +173,8 @@ impl Options {
                     tag,
                     all.values().flat_map(|scenario| &scenario.tags).collect::<std::collections::BTreeSet<_>>(),
                 ))),
-            None => Err(Failure::usage("there is no scenario to run").hint("write one in scenarios.yaml")),
+            None => Err(Failure::usage("there is no scenario to run")
+                .hint("run `mockyard generate`, or write one in scenarios.yaml")),
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use mockyard_authoring::{
-    Contents, Project,
+    Contents, Folder,
     anonymize::{self, Earlier, KEY_FILE, Key},
     documents,
 };
@@ -44,7 +44,7 @@ impl Outgoing {
 
     /// `source` is the environment that the manifest names, and `pulled` the manifest's `pulled_scrubbed`.
     pub(super) async fn prepare(
-        project: &Project,
+        folder: &Folder,
         mut contents: Contents,
         key: Option<&Key>,
         source: Option<(&Client, &Environment)>,
@@ -60,8 +60,8 @@ impl Outgoing {
         }
         let (mut replaced, mut project_name) = (BTreeMap::new(), None);
         if let Some(key) = key {
-            (contents, replaced) = anonymize::scrub(project, key, &contents, &earlier)?;
-            let checked = super::check(&contents).await;
+            (contents, replaced) = anonymize::scrub(&folder.project, key, &contents, &earlier)?;
+            let checked = super::check(folder, &contents).await;
             project_name = checked
                 .map_err(|failure| failure.hint("these errors are in the anonymized copy, not in your files"))?
                 .0
@@ -69,11 +69,11 @@ impl Outgoing {
                 .config
                 .project
                 .clone();
-            if Key::read(project)?.is_none() {
-                key.save(project)?;
+            if Key::read(&folder.project)?.is_none() {
+                key.save(&folder.project)?;
                 output.note(format_args!(
                     "Wrote {}. Commit it: teammates need the same key.",
-                    project.path().join(KEY_FILE).display()
+                    folder.project.path().join(KEY_FILE).display()
                 ));
             }
         }

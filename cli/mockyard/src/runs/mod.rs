@@ -196,7 +196,7 @@ impl Options {
             .calls
             .as_ref()
             .filter(|_| self.strict)
-            .map(|calls| gate("--strict".to_owned(), calls.matched == calls.total));
+            .map(|calls| gate("--strict".to_owned(), calls.total > 0 && calls.matched == calls.total));
         self.min_pass
             .map(|least| gate(format!("--min-pass {least}"), is_enough(least)))
             .into_iter()

@@ -181,7 +181,10 @@ fn action(node: Node, id: &str, path: String, file: &Path, schemas: PathBuf) -> 
 }
 
 fn parameters(path: &Path) -> Result<Vec<Parameter>, Failure> {
-    let schema = if path.is_file() { crate::json_at(path)? } else { Value::Null };
+    let schema = if path.is_file() { crate::json_at(path)? } else { json!({}) };
+    if !schema.is_object() || schema.get("properties").is_some_and(|properties| !properties.is_object()) {
+        return Err(Failure::usage(format!("{} is not the schema of an object", path.display())));
+    }
     let parameter = |(name, property): (&String, &Value)| {
         let item = property.get("items").unwrap_or(property);
         Parameter {

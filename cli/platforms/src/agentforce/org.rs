@@ -107,15 +107,20 @@ impl Org {
         url: &str,
         finish: impl Fn(RequestBuilder) -> RequestBuilder,
     ) -> Result<(StatusCode, Value), Trouble> {
+        let mut refused = Value::Null;
         for _ in 0..2 {
             match Self::exchange(finish(self.client.request(method.clone(), url).bearer_auth(self.token().await?)))
                 .await?
             {
-                (StatusCode::UNAUTHORIZED, _) => drop(self.token.take()),
+                (StatusCode::UNAUTHORIZED, body) => (refused, _) = (body, self.token.take()),
                 answered => return Ok(answered),
             }
         }
-        Err(Trouble::stop("missing_key", "Salesforce answered 401 to a new token", "check the client app's scopes"))
+        Err(Trouble::stop(
+            "missing_key",
+            refusal("to a new token, Salesforce", StatusCode::UNAUTHORIZED, &refused),
+            "check the client app's scopes",
+        ))
     }
 
     /// `api` is `query` or `tooling/query`.
@@ -124,7 +129,8 @@ impl Org {
             (self.send(Method::GET, &self.data_url(api), |request| request.query(&[("q", soql)])).await?, Vec::new());
         loop {
             let (status, reply) = &page;
-            if !status.is_success() || !reply["records"].is_array() {
+            let next = reply["nextRecordsUrl"].as_str().filter(|next| reply["done"] != true && next.starts_with('/'));
+            if !status.is_success() || !reply["records"].is_array() || (reply["done"] != true && next.is_none()) {
                 return Err(Trouble::stop(
                     "org_refused",
                     refusal(&format!("to `{soql}`, the org"), *status, reply),
@@ -132,11 +138,7 @@ impl Org {
                 ));
             }
             records.extend_from_slice(items(&reply["records"]));
-            let Some(next) =
-                reply["nextRecordsUrl"].as_str().filter(|next| reply["done"] != true && next.starts_with('/'))
-            else {
-                return Ok(records);
-            };
+            let Some(next) = next else { return Ok(records) };
             page = self.send(Method::GET, &format!("{}{next}", self.instance), |request| request).await?;
         }
     }

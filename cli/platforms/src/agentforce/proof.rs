@@ -166,9 +166,8 @@ impl Agentforce {
                 classes.iter().find(|class| kind == "apex" && names(target, class)).map(|class| text(&class["Name"]));
             faults.extend(match self.setup.revision.config.tools.get(name).map(|tool| tool.mode) {
                 Some(Mode::Real) => class.map(|_| format!("`{name}` has mode `real`, and is still redirected")),
-                Some(Mode::Mock) => {
-                    (class != Some(&class_name(name))).then(|| format!("`{name}` would reach the real {kind} {target}"))
-                }
+                Some(Mode::Mock) => (class != Some(&class_name(name)) || !self.classes.contains_key(&class_name(name)))
+                    .then(|| format!("`{name}` would reach the real {kind} {target}")),
                 _ => Some(format!("the agent has `{name}`, which is not in the config")),
             });
             seen.push(name.to_owned());

@@ -129,7 +129,7 @@ pub fn package(config: &Config, root: &Path, origin: &str) -> Result<Package, Fa
     };
     commands.extend([
         format!("sf agent activate --api-name {name}"),
-        "sf org assign permset --name Mockyard --on-behalf-of AGENT_USER".to_owned(),
+        "sf org assign permset --name Mockyard --on-behalf-of AGENT_USER --on-behalf-of CLIENT_APP_USER".to_owned(),
     ]);
     let files = files.into_iter().map(|(path, text)| (format!("force-app/{path}"), text));
     Ok(Package {
@@ -277,7 +277,7 @@ fn of_script(text: &str, mocked: &[&Action]) -> String {
             first.map(|topic| (topic.span.start..topic.span.start, nested("variables:", declared).join("\n") + "\n\n")),
         ),
     }
-    let use_of_action = Regex::new(r"^(?:\w+:\s*|run\s+)@actions\.(\w+)\s*(?:#.*)?$").expect("a valid pattern");
+    let use_of_action = Regex::new(r"^(?:\w+:\s*|run\s+)@actions\.(\w+)(?:\s.*)?$").expect("a valid pattern");
     for line in top.descendants() {
         if use_of_action.captures(line.text).is_some_and(|found| mocked.iter().any(|action| action.tool == found[1])) {
             edits.add_lines(line, VARIABLES.map(|name| format!("with {name}=@variables.{name}")));

@@ -83,6 +83,10 @@ impl Index {
         let project: Value = if path.is_file() { crate::json_at(&path)? } else { Value::Null };
         let packages = items(&project["packageDirectories"]).iter().map(|package| root.join(text(&package["path"])));
         let paths = packages.flat_map(|package| files_under(&package).map(|file| package.join(file)).collect_vec());
+        let is_script = |path: &PathBuf| path.extension().is_some_and(|ending| ending == "agent");
+        let paths = paths.filter(|path| {
+            !is_script(path) || path.ancestors().nth(2).is_some_and(|folder| folder.ends_with("aiAuthoringBundles"))
+        });
         Ok(Self(paths.filter_map(|path| Some((path.file_name()?.to_str()?.to_owned(), path))).collect()))
     }
 

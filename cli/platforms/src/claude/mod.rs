@@ -252,7 +252,7 @@ impl Chat<'_> {
             )
         };
         let (mut running, mut events, mut line) = (
-            Running::start(&mut command, format!("{message}\n")).map_err(not_started)?,
+            Running::start(&mut command, format!("{message}\n"), &claude.setup).map_err(not_started)?,
             Events::new(claude),
             Vec::new(),
         );

@@ -72,6 +72,7 @@ impl Launch {
             "entry_wrapper": places.entry_wrapper.as_ref().map(|path| path.to_string_lossy()),
             "import_paths": import_paths,
             "shape": config.shape,
+            "framework": config.agent.framework,
             "tools": revision.tools.iter().map(tool).collect::<Object>(),
             "stubs": config.stubs,
             "compiler": [std::env::current_exe().context("cannot find this program")?.to_string_lossy(), "compile-js"],

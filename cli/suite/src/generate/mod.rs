@@ -68,6 +68,10 @@ pub async fn generate(folder: &Folder, request: &Request<'_>) -> Result<Generate
         records::generate(&mut draft, request, &mut notes).await?;
     }
     let mut rehearsal = rehearse(&draft.without_suite()).await?;
+    if rehearsal.revision.tools.is_empty() {
+        return Err(Failure::usage("the config has no tool to generate a suite for")
+            .hint("`mockyard scan` and `mockyard import` add tools"));
+    }
     let inputs = Inputs::read_or_draft(&mut draft, &rehearsal.revision, &mut notes)?;
     let author = Author::new(&rehearsal.revision.config).filter(|_| request.may_use_model).transpose()?;
     let authoring = author.as_ref().map(|author| Authoring::new(author, &draft, &inputs, &rehearsal, request));

@@ -1,5 +1,6 @@
 import { HarnessError } from "../errors.js";
 import { frameworks } from "../frameworks/index.js";
+import { defaultOf } from "../values.js";
 import { type AgentOptions, type Config, type Payload, type Reply, Turn } from "./turn.js";
 
 /** Gives a framework's agent, or a promise of one, this turn in the attempt's conversation. */
@@ -9,7 +10,7 @@ export async function runAgent(
   config: Config,
   options: AgentOptions = {},
 ): Promise<Reply> {
-  const built: unknown = await agent;
+  const built: unknown = defaultOf(await agent);
   for (const framework of frameworks) {
     const reply = framework.drive?.(built, new Turn(payload, config), options);
     if (reply) return reply;

@@ -2,6 +2,7 @@
 
 import { toolTrail } from "../backend.js";
 import { isChatMessage, readMessage } from "../messages.js";
+import { defaultOf } from "../values.js";
 import { replyIn } from "./returns.js";
 import { type Config, type Payload, type Reply, Turn } from "./turn.js";
 
@@ -19,7 +20,7 @@ export async function runFunction(
   { takes = "message", start = [] }: FunctionOptions = {},
 ): Promise<Reply> {
   const turn = new Turn(payload, config);
-  const call = async (input: unknown) => replyIn(await fn(input as never), turn.isPipeline);
+  const call = async (input: unknown) => replyIn(await defaultOf(fn)(input as never), turn.isPipeline);
   const reply = takes === "message" ? await call(payload.input ?? turn.text ?? "") : await chat(call, turn, start);
   return { tool_trail: toolTrail(), ...reply };
 }

@@ -25,7 +25,9 @@ export function instrument(runner: Runner, { stubs, compiler = [] }: Load): void
   installLoader(plan, {
     define(name, fn) {
       const { tool, options } = routeOf(name);
-      return isCallable(fn) && !onlyMakesTool(fn) ? intercepted(tool, fn, options) : fn;
+      if (!isCallable(fn) || onlyMakesTool(fn)) return fn;
+      cover(tool);
+      return intercepted(tool, fn, options);
     },
     instrumented: (names) => names.forEach((name) => cover(routeOf(name).tool)),
     rebind: (binding) =>

@@ -28,7 +28,9 @@ export async function load(runner: Runner, request: Load): Promise<Harness> {
     if (!runner.attempt) blocked.add(subject);
     runner.notice("egress_blocked", subject);
   });
-  watchModelCalls();
+  // An agent with no framework may still import one for a helper.
+  const isFrameworks = () => request.framework !== "none" && isAnyHooked();
+  watchModelCalls(isFrameworks);
 
   const harness: unknown = await supervised(() => import(pathToFileURL(request.harness).href)).catch(
     (error: unknown) => {
@@ -47,20 +49,19 @@ export async function load(runner: Runner, request: Load): Promise<Harness> {
       `Export \`${name}(${parameters})\` from it.`,
     );
   }
-  proveInterception(runner);
+  // A framework's tools are intercepted by name, even those that a factory or an MCP server supplies later.
+  if (!isFrameworks()) proveInterception(runner);
   return harness as Harness;
 }
 
 function proveInterception({ tools }: Runner): void {
-  // A framework's tools are intercepted by name, even those that a factory or an MCP server supplies later.
-  if (isAnyHooked()) return;
   const missed = [...tools.values()].filter(({ name, isMock }) => isMock && !isCovered(name)).map(({ name }) => name);
   if (missed.length === 0) return;
   throw new HarnessError(
     "not_intercepted",
     `the real code of these mock tools could run, as no function of their name was loaded: ${missed.join(", ")}`,
     "Import each one's file in the harness. For a function under another name use `route`, for a library's `applyMocks`, " +
-      "and for a tool with no function `tool`.",
+      "and for a tool with no function `tool`. If a framework runs them, name it as `agent.framework`.",
   );
 }
 

@@ -3,7 +3,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { specOf, stop } from "../backend.js";
 import { unknownTools } from "../errors.js";
-import { isAnyHooked } from "../frameworks/index.js";
 import { type Usage, usageEntry } from "../messages.js";
 import { around } from "../patching.js";
 import { field, isObject, listed, parsed } from "../values.js";
@@ -14,11 +13,11 @@ const LONGEST_WAIT_MS = 500;
 
 const counted: Promise<Usage | undefined>[] = [];
 
-export function watchModelCalls(): void {
+export function watchModelCalls(isFrameworks: () => boolean): void {
   around(globalThis, "fetch", async (fetch, resource, init) => {
     const path = String(field(resource, "url") ?? resource).replace(/\?.*/, "");
     if (!MODEL_PATH.test(path)) return fetch(resource, init);
-    if (!isAnyHooked()) refuseUnknownTools(parsed(field(init, "body")));
+    if (!isFrameworks()) refuseUnknownTools(parsed(field(init, "body")));
     const response = (await fetch(resource, init)) as Response;
     if (response.ok)
       counted.push(

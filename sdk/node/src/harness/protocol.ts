@@ -19,6 +19,7 @@ export interface Load {
   protocol: number;
   harness: string;
   compiler?: string[];
+  framework?: string | null;
   shape?: "dialog" | "pipeline";
   tools: Record<string, ToolEntry>;
   stubs?: Stubs | null;

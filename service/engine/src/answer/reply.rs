@@ -13,7 +13,7 @@ use serde_json::Value;
 use super::{
     bind::{self, Request},
     operation::{self, Verb},
-    seeded::Seeder,
+    seeded::{self, Seeder},
 };
 
 #[derive(Debug)]
@@ -30,6 +30,7 @@ pub struct Reply {
 enum Part {
     Whole,
     Field(String),
+    FieldOrNull(String),
     /// The id, which a mapping's records need not hold.
     Id,
     Object(IndexMap<String, Part>),
@@ -39,7 +40,7 @@ enum Part {
     HasMore,
     Fixed(Value),
     Argument(String),
-    /// An undeclared key of the record if it has one, and otherwise seeded.
+    /// A key of the record if it has one that fits, and otherwise seeded.
     Invented(String, Box<Field>),
 }
 
@@ -138,7 +139,16 @@ fn cut(fields: &Fields, tool: &Tool, entity: &Entity) -> Part {
     }
     let part = |name: &String, field: &Field| match bind::field_for(entity, name) {
         Some(held) if entity.field(&held).is_none() => Part::Id,
-        Some(held) => Part::Field(held),
+        Some(held) => match entity.field(&held) {
+            Some(own)
+                if ![own.kind, field.kind].contains(&Kind::Any)
+                    && operation::is_scalar(own) != operation::is_scalar(field) =>
+            {
+                Part::Invented(name.clone(), Box::new(field.clone()))
+            }
+            _ if field.is_required() && field.nullable => Part::FieldOrNull(held),
+            _ => Part::Field(held),
+        },
         None if squash(name) == squash(&entity.name) && field.kind == Kind::Object => cut(&field.fields, tool, entity),
         None => stand_in(name, field, tool),
     };
@@ -160,6 +170,7 @@ impl Part {
         match self {
             Self::Whole => Some(record.clone()),
             Self::Field(name) => record.get(name).cloned(),
+            Self::FieldOrNull(name) => Some(record[name].clone()),
             Self::Id => Some(id.clone()),
             Self::Object(parts) => Some(
                 parts
@@ -170,9 +181,11 @@ impl Part {
             Self::Count | Self::Total | Self::HasMore => None,
             Self::Fixed(value) => Some(value.clone()),
             Self::Argument(name) => record.get(name).or_else(|| args.get(name)).cloned(),
-            Self::Invented(name, field) => {
-                record.get(name).cloned().or_else(|| field.is_required().then(|| seeder.value(name, field)))
-            }
+            Self::Invented(name, field) => record
+                .get(name)
+                .filter(|held| seeded::holds(field, held))
+                .cloned()
+                .or_else(|| field.is_required().then(|| seeder.value(name, field))),
         }
     }
 }

@@ -37,9 +37,9 @@ pub fn result(tool: &Tool, args: &Value, seed: u64, now: Timestamp) -> Value {
 }
 
 /// Whether the value has the field's shape.
-fn holds(field: &Field, value: &Value) -> bool {
+pub fn holds(field: &Field, value: &Value) -> bool {
     let has_kind = match (field.kind, value) {
-        (_, Value::Null) => false,
+        (_, Value::Null) => return field.nullable,
         (Kind::Array, Value::Array(items)) => {
             field.items.as_deref().is_none_or(|form| items.iter().all(|item| holds(form, item)))
         }

@@ -130,7 +130,7 @@ impl Intake<'_, '_> {
         if self.ids.contains(&id) {
             return Err(Problem::new("has the same id as an earlier one"));
         }
-        let text = json::Json::of(value).text().to_owned();
+        let text = serde_json::to_string(value).expect("a JSON value serializes");
         if text.len() > limits::RECORD_BYTES {
             return Err(Problem::new(format!("is larger than {}", limits::size(limits::RECORD_BYTES))));
         }

@@ -56,7 +56,7 @@ pub enum Command {
     Stop,
     /// Let another workspace use the working environment; with none, list those that may
     Share { workspace_id: Option<String> },
-    /// End that
+    /// Stop sharing the working environment with a workspace
     Unshare { workspace_id: String },
 }
 

@@ -122,7 +122,7 @@ pub async fn import(
         (config != before.config).then(|| config_text(before.config_text.as_deref(), config, folder)).transpose()?;
     let mut contents = folder.read()?;
     text.iter().for_each(|text| contents.insert(files::CONFIG, text.clone().into()));
-    let checked = mockyard_server::check(contents.revision, &Default::default()).await?;
+    let checked = mockyard_server::check(contents.revision, &Default::default(), Default::default()).await?;
     // A handler may no longer fit its tool, which the user can mend only once the config is written.
     let is_faulty = checked.diagnostics.iter().any(|found| found.is_error() && found.file == files::CONFIG);
     if is_faulty {

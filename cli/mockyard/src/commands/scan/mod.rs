@@ -81,6 +81,13 @@ pub async fn run(options: Options, output: &mut Output) -> Result<ExitCode, Fail
     ask_about_rewrites(&mut scan, &mut config, &before.settings, output);
     scan.findings.extend(changes.iter().filter_map(|change| finding(change, &before, &place)));
 
+    if config["tools"].as_object().is_none_or(|tools| tools.is_empty()) {
+        let help = "name the agent's functions under `tools` and scan again, or use `mockyard import`";
+        scan.findings.push(
+            Diagnostic::error(&place.shown_root(), "no tool was found, so nothing is mocked").help(help).warning(),
+        );
+    }
+
     let mut written = Vec::new();
     if config != before.config || before.config.get("scanned_at").is_none() {
         before.write_config(&config_text(&before, &place, config)?)?;
@@ -120,7 +127,7 @@ fn no_agent(entry: Option<&str>, scan: &Scan) -> Failure {
     let place = entry.map_or_else(|| words::count(scan.files, scan.file_kind), |entry| format!("`{entry}`"));
     Failure::usage(format!("no agent that a harness could drive was found in {place}")).hint(
         "name its object, or a function that takes the user's message, with `--entry FILE:NAME`; \
-        or write the harness by hand (docs/harness.md)",
+        or write the harness by hand (docs/harness.md, or docs/node.md)",
     )
 }
 
