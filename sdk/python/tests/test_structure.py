@@ -109,3 +109,9 @@ def test_a_broken_document_is_still_scrubbed() -> None:
     check(
         {"traces/a.yaml": "a: [Mr. <Okafor>\n\tb", "traces/b.json": '{"a": "Mr. <Okafor>", ]]] <okafor> "cut <Okafor>'}
     )
+
+
+@pytest.mark.parametrize("file", ["scenarios.yaml", "scenarios.yml"])
+def test_a_scenarios_context_keys_are_kept(file: str) -> None:
+    text = "- {id: a, context: {first_name: Ondrej, ondrej_limit: 5}}"
+    assert yaml.safe_load(scrub({file: text})[file])[0]["context"] == {"first_name": name("Ondrej"), "ondrej_limit": 5}

@@ -55,6 +55,15 @@ def test_each_style_of_tool_is_mocked_and_writes_the_run_context(project, model)
     assert_alike_and_metered(run, model)
 
 
+def test_a_context_that_lacks_a_field_is_not_the_agents_failure(project):
+    app = stocked(project()).configure("agent_context: null")
+
+    run = app.run([{**scenario("anonymous", "Check o_1", says=["placed"]), "context": {}}], trials=1)
+
+    assert run.verdicts == {"anonymous": ["error"]}
+    assert "context does not make a DeskContext" in json.dumps(run.report)
+
+
 def test_approval_after_a_handoff(project, model):
     app = stocked(project())
 

@@ -1,15 +1,16 @@
 /** Whose a file is, and what kind. */
 
 import { readFileSync, statSync } from "node:fs";
-import { dirname, join, sep } from "node:path";
+import { dirname, extname, join, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { field, parsed } from "../values.js";
 
 export const SDK_FOLDER = fileURLToPath(new URL("..", import.meta.url));
+export const TYPED_ENDINGS = [".ts", ".tsx", ".mts", ".cts"];
 
 export const isProjectFile = (file: string): boolean =>
   !file.includes(`${sep}node_modules${sep}`) && !file.startsWith(SDK_FOLDER);
-export const isTypeScript = (file: string): boolean => /\.(?:[cm]?ts|tsx)$/.test(file);
+export const isTypeScript = (file: string): boolean => TYPED_ENDINGS.includes(extname(file));
 
 export function isFile(path: string): boolean {
   try {

@@ -6,6 +6,7 @@ import { stop } from "../backend.js";
 import { HarnessError } from "../errors.js";
 import { around } from "../patching.js";
 import { field } from "../values.js";
+import { TYPED_ENDINGS } from "./files.js";
 import type { Intrinsics, Plan } from "./plan.js";
 import { locate } from "./resolve.js";
 import { concerns, prepared } from "./rewrite.js";
@@ -38,7 +39,7 @@ export function hookRequire(plan: Plan, intrinsics: Intrinsics, isImported: (fil
   });
 
   const { extensions } = createRequire(import.meta.url);
-  for (const ending of [".ts", ".tsx", ".mts", ".cts"]) {
+  for (const ending of TYPED_ENDINGS) {
     extensions[ending] = (module, file) => (module as unknown as Compilable)._compile(readFileSync(file, "utf8"), file);
   }
 }

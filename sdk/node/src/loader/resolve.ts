@@ -3,12 +3,11 @@
 import { realpathSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import { dirname, isAbsolute, join, resolve } from "node:path";
-import { isFile, isProjectFile, isTypeScript, SDK_FOLDER } from "./files.js";
+import { isFile, isProjectFile, isTypeScript, SDK_FOLDER, TYPED_ENDINGS } from "./files.js";
 import type { Plan } from "./plan.js";
 import { aliased } from "./tsconfig.js";
 
 const SCRIPT_ENDINGS = [".js", ".mjs", ".cjs", ".json"];
-const TYPED_ENDINGS = [".ts", ".tsx", ".mts", ".cts"];
 
 /** A file, or the name of the stub that replaces it. Nothing, where Node's own rules decide. */
 export function locate(specifier: string, parent: string | undefined, plan: Plan): { file?: string; stub?: string } {

@@ -81,7 +81,7 @@ class Schema:
     def _read_file(self, path: str, segments: list[Segment]) -> None:
         file = PurePosixPath(path)
         entity = self._record_files.get(file)
-        is_scenarios = path in ("scenarios.yaml", "scenarios.jsonl")
+        is_scenarios = path in ("scenarios.yaml", "scenarios.yml", "scenarios.jsonl")
         is_input = not path.startswith(DOCUMENT_FOLDERS)
         for segment in segments:
             if segment.role is Role.KEY and is_input:

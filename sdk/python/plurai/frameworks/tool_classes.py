@@ -45,8 +45,8 @@ class Census:
         self._tools: WeakValueDictionary[int, Any] = WeakValueDictionary()
         self._on_built = on_built
 
-    def watch(self, cls: type, constructor: str = "__init__") -> None:
-        @around(cls, constructor)
+    def watch(self, cls: type) -> None:
+        @around(cls, "__init__")
         def build(original: Hook, tool: object, /, *args: Any, **kwargs: Any) -> None:
             original(tool, *args, **kwargs)
             self._tools[id(tool)] = tool

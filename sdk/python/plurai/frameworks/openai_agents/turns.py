@@ -43,7 +43,7 @@ async def run_turn(
 
 def _build(kind: Callable[..., object], values: dict[str, Any]) -> object:
     is_mapping = isinstance(kind, type) and issubclass(kind, dict)
-    return kind(**(values if is_mapping else attempt.fill(kind, values)))
+    return kind(**values) if is_mapping else attempt.build(kind, values)
 
 
 def _answered(paused: RunResult, choice: object) -> RunState[Any]:
