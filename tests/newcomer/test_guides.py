@@ -4,12 +4,16 @@ import json
 import os
 import pty
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 from typing import Any
 
 import pytest
+from rig import Model, Request, call
+from rig.model import Reply
+from rig.venvs import python_for
 
 from .guide import Guide
 from .support import ROOT, TIMEOUT, Terminal
@@ -54,6 +58,32 @@ def answering(terminal: Terminal, command: str, answer: str) -> None:
     finally:
         os.close(keyboard)
         os.close(device)
+
+
+def shop_model(request: Request) -> Reply:
+    """Does what the user asked for, and again if that failed."""
+    role, latest = request.messages[-1]
+    if role == "tool":
+        return latest
+    if request.texts("tool") and "Error" not in request.texts("tool")[-1]:
+        return "That is done."
+    asked = re.search(r"(get|cancel) order (\w+)", request.texts("user")[0])
+    assert asked
+    return call(f"{asked[1]}_order", order_id=asked[2])
+
+
+def test_readme(terminal: Terminal) -> None:
+    terminal.copy(ROOT / "examples/tool-loop")
+    shutil.rmtree(terminal.folder / "plurai_sim")
+    with Model() as model:
+        model.script = shop_model
+        terminal.export(MOCKYARD_PYTHON=str(python_for("plain")), **model.env).run(
+            Guide("README.md").block("mockyard scan")
+        )
+    attempts = json.loads(terminal.run("mockyard report --json"))["attempts"]
+    assert {(attempt["trial"], attempt["verdict"]) for attempt in attempts} == {(trial, "pass") for trial in range(4)}
+    assert {"get-order", "cancel-order"} <= {attempt["scenario"] for attempt in attempts}
+    assert not (terminal.folder / "shop-audit.log").exists(), "a real tool ran"
 
 
 def test_getting_started(terminal: Terminal) -> None:
