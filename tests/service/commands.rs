@@ -122,7 +122,7 @@ fn large_records_are_checked_once_and_answer_as_their_files_are_now() {
 
     project.write("users.jsonl", users("free"));
     let first = project.check();
-    assert!(first["diagnostics"][0]["message"].as_str().unwrap().contains("`gone`"));
+    assert!(first["diagnostics"].to_string().contains("refers to `gone`"), "{first}");
     let written = || kept()[0].join("pack").metadata().unwrap().modified().unwrap();
     let at_first = written();
     assert_eq!((project.check(), plan(), kept().len(), written()), (first, json!("free"), 1, at_first));

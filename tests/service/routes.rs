@@ -22,6 +22,7 @@ account GET,POST /account
 agent GET M M/ S/tools
 agent * M/mcp S/mcp
 caller POST M/tools/{tool} S/tools/{tool}
+caller * S/ S/{*path}
 viewer GET S S/state S/changes S/journal
 runner POST M/sessions S/observe/{tool} S/fork S/clock S/reset
 runner DELETE S
@@ -87,6 +88,7 @@ fn furnish(service: &Service, guest: &str) -> HashMap<&'static str, String> {
         ("session", session.last_part().to_owned()),
         ("agent", session.session_token.clone()),
         ("tool", "get_order".to_owned()),
+        ("path", "orders".to_owned()),
         ("kind", "scenario-sets".to_owned()),
         ("workspace", api.get("/workspace").text("workspace_id")),
         ("workspace_id", guest.to_owned()),
@@ -114,7 +116,7 @@ fn request(path: &str, ids: &HashMap<&str, String>) -> (String, String) {
     let set = serde_json::from_str::<Value>(&ids["sets"]).unwrap()
         [kinds.iter().find(|kind| path.contains(kind.0)).map_or("scenario_set", |kind| kind.1)]
     .take();
-    let filled = Regex::new(r"\{(\w+)\}").unwrap().replace_all(path, |name: &regex::Captures| {
+    let filled = Regex::new(r"\{\*?(\w+)\}").unwrap().replace_all(path, |name: &regex::Captures| {
         ids.get(&name[1]).map_or_else(|| set[&name[1]].as_str().unwrap().to_owned(), Clone::clone)
     });
     let (revision, last) = (&ids["revision"], path.rsplit('/').next().unwrap());
@@ -259,6 +261,8 @@ fn every_route_admits_only_its_own(store: Store) {
             let expected: &[u16] = match least {
                 "maker" if index < rank => &[404],
                 _ if index < rank => &[403],
+                // No tool here has a route.
+                _ if path.ends_with("{session}/") || path.ends_with("{*path}") => &[404],
                 _ if *method == Method::GET && !path.ends_with("mcp") => &[200],
                 _ => &[200, 201, 204, 303, 400, 405, 409, 422],
             };

@@ -447,5 +447,5 @@ def research(question):
     assert_eq!(report["agent"]["name"], "research");
     assert_eq!(findings(&report), ["team.py:4 this model's host is not in the source, so a run would block it"]);
     project.edit(CONFIG, "model_hosts: []", "model_hosts: [bedrock-runtime.eu-west-1.amazonaws.com]");
-    assert_eq!(findings(&scan(&project, &[]).json(0)), [""; 0]);
+    assert!(matches!(&findings(&scan(&project, &[]).json(0))[..], [only] if only.ends_with("so nothing is mocked")));
 }

@@ -72,6 +72,9 @@ pub async fn generate(folder: &Folder, request: &Request<'_>) -> Result<Generate
         return Err(Failure::usage("the config has no tool to generate a suite for")
             .hint("`mockyard scan` and `mockyard import` add tools"));
     }
+    if rehearsal.revision.config.world_state.entity_types.is_empty() {
+        notes.push("the config has no record types, so no call changes what a later one returns; declare them under `world_state.entity_types`".to_owned());
+    }
     let inputs = Inputs::read_or_draft(&mut draft, &rehearsal.revision, &mut notes)?;
     let author = Author::new(&rehearsal.revision.config).filter(|_| request.may_use_model).transpose()?;
     let authoring = author.as_ref().map(|author| Authoring::new(author, &draft, &inputs, &rehearsal, request));

@@ -23,6 +23,8 @@ use super::{
 };
 
 const TRIES: usize = 48;
+/// A call that returns more records than this is not tried again, as each try costs as much.
+const VAST: usize = 200;
 const UNDECLARED_ERRORS: usize = 5;
 
 #[derive(Clone)]
@@ -65,6 +67,12 @@ pub fn is_case(case: &ErrorCase, error: &ToolError) -> bool {
 impl Trial {
     pub fn has_effect(&self) -> bool {
         self.changes_world || !self.notified.is_empty()
+    }
+
+    fn is_vast(&self) -> bool {
+        let is_long = |value: &Value| value.as_array().is_some_and(|items| items.len() > VAST);
+        let holds_long = |value: &Value| value.as_object().is_some_and(|fields| fields.values().any(is_long));
+        self.outcome.as_ref().is_ok_and(|result| is_long(result) || holds_long(result))
     }
 }
 
@@ -128,6 +136,9 @@ impl<'a> Prober<'a> {
             working.extend(
                 self.note(served, Situation::new(&self.start, served, &[], self.seed, number), &mut explored).await?,
             );
+            if working.last().is_some_and(Trial::is_vast) {
+                return Ok(Explored { working: working.pop(), ..explored });
+            }
         }
         // With another record of the same user's that the call would work on, an agent cannot pass by guessing.
         let about = |trial: &Trial| trial.situation.cast.first().map(|(_, (id, _))| id.clone());

@@ -92,7 +92,7 @@ fn ids(pack: &Pack, of: TypeId, request: Option<&Request>) -> IndexSet<String> {
     let all = |of: TypeId| (0..pack.count(of)).map(move |position| pack.record(of, position));
     let Some(request) = request else { return all(of).map(|record| record.id.to_owned()).collect() };
     let (entity, mut ids) = (pack.entity(of), IndexSet::new());
-    for other in pack.types() {
+    for other in pack.types().filter(|other| pack.count(*other) > 0) {
         for (name, _) in pack
             .entity(other)
             .shape

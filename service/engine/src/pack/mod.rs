@@ -6,7 +6,7 @@
 
 mod build;
 
-use std::hash::BuildHasher;
+use std::{collections::HashMap, hash::BuildHasher, sync::OnceLock};
 
 use bytes::Bytes;
 use mockyard_spec::{definition::Entities, entity::Entity, field::Field, json, words};
@@ -24,6 +24,7 @@ pub struct TypeId(pub usize);
 pub struct Pack {
     bytes: Bytes,
     footer: Footer<Entities>,
+    by_id_name: OnceLock<HashMap<String, TypeId>>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -79,7 +80,7 @@ impl Pack {
     pub fn open(bytes: Bytes) -> serde_json::Result<Self> {
         let (rest, start) = bytes.split_last_chunk().unwrap_or((&[], &[0; 8]));
         let footer = serde_json::from_slice(rest.get(u64::from_le_bytes(*start) as usize..).unwrap_or_default())?;
-        Ok(Self { bytes, footer })
+        Ok(Self { bytes, footer, by_id_name: OnceLock::new() })
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -115,13 +116,16 @@ impl Pack {
         {
             return self.type_named(declared).ok();
         }
-        let name = names::singular(&words::squash(name));
-        let is_named = |entity: &Entity| {
-            let own = names::singular(&words::squash(&entity.name));
-            let key = words::squash(&entity.key.concat());
-            name.strip_suffix("id") == Some(&own) || (name == key && key.starts_with(&own))
-        };
-        self.types().find(|of| is_named(self.entity(*of)))
+        let by_id_name = self.by_id_name.get_or_init(|| {
+            let names = |of: TypeId| {
+                let entity = self.entity(of);
+                let (own, key) = (names::singular(&words::squash(&entity.name)), words::squash(&entity.key.concat()));
+                key.starts_with(&own).then_some(key).into_iter().chain([own + "id"]).map(move |name| (name, of))
+            };
+            // Backwards, so that of two types with one name the first stays.
+            (0..self.footer.tables.len()).rev().map(TypeId).flat_map(names).collect()
+        });
+        by_id_name.get(&names::singular(&words::squash(name))).copied()
     }
 
     pub fn id_style(&self, of: TypeId) -> &IdStyle {

@@ -81,7 +81,7 @@ pub async fn run(options: Options, output: &mut Output) -> Result<ExitCode, Fail
     ask_about_rewrites(&mut scan, &mut config, &before.settings, output);
     scan.findings.extend(changes.iter().filter_map(|change| finding(change, &before, &place)));
 
-    if config["tools"].as_object().is_none_or(|tools| tools.is_empty()) {
+    if scan.findings.is_empty() && config["tools"].as_object().is_none_or(|tools| tools.is_empty()) {
         let help = "name the agent's functions under `tools` and scan again, or use `mockyard import`";
         scan.findings.push(
             Diagnostic::error(&place.shown_root(), "no tool was found, so nothing is mocked").help(help).warning(),
