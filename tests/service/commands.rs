@@ -135,3 +135,11 @@ fn large_records_are_checked_once_and_answer_as_their_files_are_now() {
     }
     assert_eq!(kept().len(), 4);
 }
+
+#[test]
+fn an_example_that_is_no_object_is_not_written_into() {
+    let returns = "{ type: dict, examples: [text], fields: { sku: str } }";
+    let project =
+        Project::new(&format!("tools:\n  quote: {{ descriptor: {{ args: {{ sku: str }}, returns: {returns} }} }}"));
+    assert_eq!(project.run(&["call", "quote", r#"{"sku": "a"}"#]).json(0), "text");
+}

@@ -31,7 +31,8 @@ fn a_config_alone_becomes_a_suite_that_covers_everything() {
     }
 
     let (same, other) = (from_config_alone(), from_config_alone());
-    (generate(&same, &[]), generate(&other, &["--seed", "7"]));
+    generate(&same, &[]);
+    generate(&other, &["--seed", "7"]);
     for name in ["scenarios.yaml", "records/invoices.csv"] {
         assert!(same.read(name) == project.read(name) && other.read(name) != project.read(name), "{name}");
     }

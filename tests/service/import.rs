@@ -110,6 +110,14 @@ fn importing_a_newer_document_keeps_edits_and_the_url() {
     assert!(config.contains("  health: # Public.\n    mode: real\n") && config.contains("maximum: 500"), "{config}");
     assert_eq!(service.deploy(&project).url, mock.url);
     assert_eq!((mock.session().get("/pets/mine").ok(), mock.session().get("/owners").status), (json!("handled"), 200));
+    mock.session().with("idempotency-key", "k".repeat(1_000)).get("/owners").refusal(400, "invalid_request");
+}
+
+#[test]
+fn an_empty_list_of_tools_is_added_to() {
+    let project = Project::new("tools: []");
+    import(&project, "tools.json", listed(&["get_a"]), &[]).json(0);
+    assert_eq!(project.check()["tools"][0]["name"], "get_a");
 }
 
 #[test]

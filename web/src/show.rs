@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 use mockyard_server::EnvironmentRow;
+pub use mockyard_spec::json::plain;
 use mockyard_spec::{api::State, json::Json, words};
 use serde_json::Value;
 
@@ -44,11 +45,6 @@ pub fn value(value: &Value) -> String {
 
 pub fn json(json: &Json) -> String {
     if json.text().len() > LONGEST_VALUE { words::clip(json.text(), LONGEST_VALUE) } else { value(&json.parse()) }
-}
-
-/// Text as it is, and anything else as JSON.
-pub fn plain(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
 pub fn sentence(text: &str) -> String {

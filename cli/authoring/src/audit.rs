@@ -29,7 +29,7 @@ pub fn note(
         "service": service,
         "env_id": env_id,
         "kind": kind,
-        "anonymized": posture.key_fingerprint.is_some(),
+        "anonymized": posture.is_anonymized(),
         "files": listed,
     });
     let path = project.local_state()?.join("upload-audit.jsonl");

@@ -20,11 +20,10 @@ pub struct Contents {
 impl Contents {
     /// Into the set that has such files, or else into the revision.
     pub fn insert(&mut self, name: &str, content: bytes::Bytes) {
-        let holds = |kind: &SetKind| {
-            kind.files().contains(&name) || kind.folder().is_some_and(|folder| name.starts_with(folder))
-        };
-        let files =
-            SetKind::ALL.into_iter().find(holds).map_or(&mut self.revision, |kind| self.sets.entry(kind).or_default());
+        let files = SetKind::ALL
+            .into_iter()
+            .find(|kind| kind.holds(name))
+            .map_or(&mut self.revision, |kind| self.sets.entry(kind).or_default());
         files.0.insert(name.to_owned(), content);
     }
 

@@ -21,13 +21,8 @@ impl Folder {
                 || files::INPUTS.contains(&name)
                 || referred.iter().any(|known| known == name)
         };
-        let is_in_set = |kind: SetKind, name: &str| {
-            kind.files().contains(&name) || kind.folder().is_some_and(|folder| name.starts_with(folder))
-        };
-        let in_sets = contents
-            .sets
-            .iter()
-            .flat_map(|(kind, files)| files.0.keys().map(move |name| (name, is_in_set(*kind, name))));
+        let in_sets =
+            contents.sets.iter().flat_map(|(kind, files)| files.0.keys().map(move |name| (name, kind.holds(name))));
         for (name, belongs) in contents.revision.0.keys().map(|name| (name, is_input(name))).chain(in_sets) {
             let is_plain =
                 files::inner_path(name).as_ref() == Some(name) && !name.split('/').any(|part| part.starts_with('.'));

@@ -60,10 +60,12 @@ impl Scan {
 pub fn files_under(root: &Path) -> impl Iterator<Item = String> {
     let mut walk = ignore::WalkBuilder::new(root);
     let is_own = |entry: &ignore::DirEntry| {
-        entry.depth() == 0
-            || !(["node_modules", "plurai_sim"].iter().any(|name| entry.file_name() == *name)
-                || entry.path().join("pyvenv.cfg").exists())
+        const SKIPPED: [&str; 5] = ["node_modules", "site-packages", "dist-packages", "__pycache__", "plurai_sim"];
+        let is_environment = || ["pyvenv.cfg", "conda-meta"].iter().any(|sign| entry.path().join(sign).exists());
+        let is_inner_folder = entry.depth() > 0 && entry.file_type().is_some_and(|kind| kind.is_dir());
+        !is_inner_folder || !(SKIPPED.iter().any(|name| entry.file_name() == *name) || is_environment())
     };
+    // A folder that was asked for is read even if one above it is ignored, as an installed package's is.
     walk.require_git(false).parents(false).git_global(false).filter_entry(is_own).sort_by_file_name(Ord::cmp);
     walk.build()
         .flatten()
@@ -104,7 +106,13 @@ impl Scanned {
     pub fn read(folder: &Folder) -> Result<Self, Error> {
         let (config_text, mut found) = (read_text(&folder.path().join(files::CONFIG))?, Diagnostics::default());
         let source = Source::decode(files::CONFIG, config_text.as_deref().unwrap_or_default().as_bytes())?;
-        let config = source.whole().yaml()?;
+        let mut config = source.whole().yaml()?;
+        // The config's reader takes `[]` for an empty mapping, and scans and imports add keys to these.
+        for place in ["/tools", "/world_state", "/world_state/entity_types"] {
+            if let Some(list) = config.pointer_mut(place).filter(|value| value.is_array()) {
+                *list = serde_json::json!({});
+            }
+        }
         let settings =
             if config.is_null() { Some(Config::default()) } else { Config::read(&source.whole(), &mut found) };
         let settings = settings.filter(|_| !found.has_errors()).ok_or_else(|| Error::Invalid(found.into_vec()))?;

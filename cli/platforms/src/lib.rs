@@ -180,8 +180,9 @@ impl Chat<'_> {
 /// For an agent that takes only text. `None` when the agent is to open.
 fn text_of(payload: &Value) -> Option<String> {
     // A choice alone is also given as the message.
-    let is_choice =
-        payload["interrupt_choice"].as_bool().is_some_and(|choice| payload["message"] == choice.to_string());
+    let is_choice = payload["interrupt_choice"]
+        .as_bool()
+        .is_some_and(|choice| payload["message"] == if choice { "true" } else { "false" });
     let given =
         [if is_choice { &Value::Null } else { &payload["message"] }, &payload["interrupt_choice"], &payload["input"]]
             .into_iter()
@@ -231,9 +232,9 @@ fn http_client(url: &reqwest::Url) -> Result<reqwest::Client, Failure> {
 fn source_at(path: &Path) -> Result<Source, Failure> {
     let bytes =
         std::fs::read(path).map_err(|cause| Failure::usage(format!("cannot read {}: {cause}", path.display())))?;
-    Source::decode(&path.to_string_lossy(), &bytes).map_err(|invalid| Failure::invalid_files(vec![invalid]))
+    Ok(Source::decode(&path.to_string_lossy(), &bytes)?)
 }
 
 fn json_at(path: &Path) -> Result<Value, Failure> {
-    source_at(path)?.whole().json().map_err(|invalid| Failure::invalid_files(vec![invalid]))
+    Ok(source_at(path)?.whole().json()?)
 }

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use mockyard_spec::{
     config::AgentShape,
+    json::plain,
     run::Exchange,
     scenario::{Attachment, Scenario},
     words,
@@ -145,10 +146,6 @@ impl<'a> User<'a> {
         let seen = last.replies.iter().cloned().chain(shown).chain(received).chain(asked).join("\n\n");
         if seen.trim().is_empty() { "(The assistant says nothing.)".to_owned() } else { seen }
     }
-}
-
-fn plain(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
 /// What an interrupt offers: each label, with the token that the agent takes for it.

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use mockyard_spec::{
     diagnostic::{Diagnostic, Severity},
-    json::Object,
+    json::{Object, filled, filled_but},
 };
 use serde_json::{Value, json};
 
@@ -20,18 +20,6 @@ use crate::{
     tools::{self, Installed, Registry, Route},
     world,
 };
-
-/// A mapping without its nulls and its empty lists.
-pub fn filled(mut mapping: Value) -> Value {
-    if let Value::Object(entries) = &mut mapping {
-        entries.retain(|_, value| !value.is_null() && value.as_array().is_none_or(|items| !items.is_empty()));
-    }
-    mapping
-}
-
-fn unless_empty(entries: Object) -> Option<Object> {
-    Some(entries).filter(|entries| !entries.is_empty())
-}
 
 fn blocker(finding: Diagnostic) -> Diagnostic {
     Diagnostic { severity: Severity::Error, ..finding }
@@ -147,20 +135,23 @@ pub fn assemble(program: &Program, request: &Request) -> Scan {
     let listed = request.config["egress"]["model_hosts"].to_string();
     findings
         .extend(hosts.unknown.iter().filter(|(sign, _)| !listed.contains(sign)).map(|(_, finding)| finding.clone()));
-    let config = filled(json!({
-        "shape": if setting.is_pipeline { "pipeline" } else { "dialog" },
-        "agent": agent.as_ref().map(|agent| about(agent, &setting, &name_of(agent.module))),
-        "agent_context": unless_empty(setting.fields.clone()).map(|fields| json!({ "fields": fields })),
-        "tools": entries,
-        "render_actions": notes::render_actions(&code, &names),
-        "world_state": unless_empty(entities).map(|entities| json!({ "entity_types": entities })),
-        "tool_graph": unless_empty(links),
-        "guards": notes::guards(&code, &names, &name_of),
-        "knowledge": (!documents.is_empty()).then(|| json!({ "documents": documents })),
-        "closed_class_detectors": (!patterns.is_empty()).then_some(patterns),
-        "stubs": Some(filled(json!({ "modules": stubs.modules, "attributes": stubs.attributes, "env": (!stubs.env.is_empty()).then_some(&stubs.env) }))).filter(|stubs| *stubs != json!({})),
-        "egress": { "block_hosts": hosts.production, "model_hosts": hosts.models },
-    }));
+    let config = filled_but(
+        &["tools"],
+        json!({
+            "shape": if setting.is_pipeline { "pipeline" } else { "dialog" },
+            "agent": agent.as_ref().map(|agent| about(agent, &setting, &name_of(agent.module))),
+            "agent_context": filled(json!({ "fields": setting.fields })),
+            "tools": entries,
+            "render_actions": notes::render_actions(&code, &names),
+            "world_state": filled(json!({ "entity_types": entities })),
+            "tool_graph": links,
+            "guards": notes::guards(&code, &names, &name_of),
+            "knowledge": filled(json!({ "documents": documents })),
+            "closed_class_detectors": patterns,
+            "stubs": filled(json!({ "modules": stubs.modules, "attributes": stubs.attributes, "env": stubs.env })),
+            "egress": { "block_hosts": hosts.production, "model_hosts": hosts.models },
+        }),
+    );
 
     findings.extend(agent.iter().flat_map(|agent| obstacles(agent, &code)));
     let harness = agent.as_ref().map(|agent| {
@@ -211,8 +202,9 @@ fn first_scenario(setting: &Setting) -> String {
     } else {
         ("turns", json!(["Hello"]))
     };
-    mockyard_authoring::yaml::flow(&filled(
-        json!({ "id": "first", start.0: start.1, "context": unless_empty(context) }),
+    mockyard_authoring::yaml::flow(&filled_but(
+        &["input"],
+        json!({ "id": "first", start.0: start.1, "context": context }),
     ))
 }
 

@@ -3,11 +3,13 @@
 use heck::ToSnakeCase;
 use indexmap::IndexMap;
 use itertools::Itertools;
-use mockyard_spec::{json::Object, words};
+use mockyard_spec::{
+    json::{Object, filled},
+    words,
+};
 use serde_json::{Value, json};
 
 use crate::{
-    config::filled,
     docstring::Docstring,
     frameworks::among,
     python::Scope,

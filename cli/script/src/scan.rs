@@ -8,7 +8,7 @@ use mockyard_authoring::scanned::Scan;
 use mockyard_spec::{
     diagnostic::{Diagnostic, Location},
     files,
-    json::{Object, filled},
+    json::{Object, filled, filled_but},
 };
 use serde_json::{Value, json};
 
@@ -148,14 +148,16 @@ fn assemble(program: &Program, root: &Path, harness_folder: &Path, entry: Option
         let key = if matches!(agent.driven, Driven::Function(..)) { "entry_point" } else { "graph_variable" };
         json!({ "framework": agent.framework, "module": program.modules[agent.module].path, key: agent.export })
     });
-    let mut config = filled(json!({
-        "agent": about,
-        "agent_context": filled(json!({ "fields": context(&nodes) })),
-        "tools": true,
-        "stubs": filled(json!({ "modules": stubs(program, &nodes) })),
-        "egress": egress(program, &nodes),
-    }));
-    config["tools"] = entries.into();
+    let config = filled_but(
+        &["tools"],
+        json!({
+            "agent": about,
+            "agent_context": filled(json!({ "fields": context(&nodes) })),
+            "tools": entries,
+            "stubs": filled(json!({ "modules": stubs(program, &nodes) })),
+            "egress": egress(program, &nodes),
+        }),
+    );
     let harness = agent.map(|agent| harness(&agent, &root.join(&program.modules[agent.module].path), harness_folder));
     Scan {
         harness,

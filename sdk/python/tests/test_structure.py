@@ -98,6 +98,11 @@ def test_python_code_is_kept() -> None:
     check({"simulate.py": source})
 
 
+def test_javascript_code_is_kept() -> None:
+    source = "const Ngozi = { first_name: '<Ngozi>' }; // It's <Ngozi>\nsay(`<Ngozi> ${Ngozi.of('<Ngozi>')}`);\n"
+    check({"simulate.mjs": source})
+
+
 def test_json_escapes_stay_valid() -> None:
     text = json.dumps([{"first_name": "Émile", "note": '😀 "Émile"\\nÉmile\n', "path": "C:\\Émile"}], indent=1)
     [user] = json.loads(scrub({"records/a.json": text})["records/a.json"])

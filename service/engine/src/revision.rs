@@ -86,7 +86,7 @@ impl Revision {
         let mut args = action.args.clone().into();
         // This gives YAML's values their declared types. Arguments that do not fit are refused by the call itself.
         tool.arguments.admit(&mut args, Reading::YAML).ok();
-        Some(Call::new(0, &action.tool, args))
+        Some(Call::new(&action.tool, args))
     }
 
     /// Where the clock starts unless a scenario or a request says otherwise.

@@ -35,6 +35,10 @@ pub struct Posture {
 }
 
 impl Posture {
+    pub fn is_anonymized(&self) -> bool {
+        self.key_fingerprint.is_some()
+    }
+
     /// Why an upload of this posture cannot join what is `stored`, and what to do.
     pub fn clash(&self, stored: &Self) -> Option<(String, &'static str)> {
         let hint = match (&self.key_fingerprint, &stored.key_fingerprint) {

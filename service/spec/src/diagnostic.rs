@@ -108,6 +108,7 @@ impl From<Vec<Diagnostic>> for Diagnostics {
 
 impl Diagnostics {
     const MOST_ERRORS: usize = 25;
+    const PLENTY: usize = 200;
 
     pub fn push(&mut self, diagnostic: Diagnostic) {
         self.0.push(diagnostic);
@@ -125,6 +126,11 @@ impl Diagnostics {
     /// Whether more errors would only bury the first ones.
     pub fn is_full(&self) -> bool {
         self.0.iter().filter(|found| found.is_error()).count() >= Self::MOST_ERRORS
+    }
+
+    /// Whether more warnings would go unread. Placing each one reads its file up to there.
+    pub fn has_plenty(&self) -> bool {
+        self.0.len() >= Self::PLENTY
     }
 
     pub fn as_slice(&self) -> &[Diagnostic] {

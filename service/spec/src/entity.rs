@@ -6,7 +6,7 @@ use serde_json::Value;
 use crate::{
     config::EntityConfig,
     diagnostic::Diagnostics,
-    field::{Field, Kind},
+    field::Field,
     json::{self, Problem},
     read::Place,
     shape::{self, Reading, Role, Shape},
@@ -101,8 +101,7 @@ impl Entity {
     }
 
     pub fn equals(&self, field: &str, held: &Value, wanted: &Value) -> bool {
-        let as_text = || json::scalar_text(wanted).is_some_and(|text| Some(text) == json::scalar_text(held));
-        json::same(held, wanted) || (self.is_id_field(field) && as_text())
+        json::same(held, wanted) || (self.is_id_field(field) && json::same_text(wanted, held))
     }
 
     /// The id that the values of the key's fields make.
@@ -127,7 +126,7 @@ impl Entity {
 
     /// The value that the key's field takes for `id`.
     pub fn key_value(&self, part: &str, id: &str) -> Value {
-        let is_numeric = self.field(part).is_some_and(|field| matches!(field.kind, Kind::Integer | Kind::Number));
+        let is_numeric = self.field(part).is_some_and(|field| field.kind.is_numeric());
         id.parse().ok().filter(|_| is_numeric).map_or_else(|| Value::from(id), Value::Number)
     }
 

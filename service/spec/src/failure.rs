@@ -57,6 +57,12 @@ impl Failure {
     }
 }
 
+impl From<Diagnostic> for Failure {
+    fn from(invalid: Diagnostic) -> Self {
+        Self::invalid_files(vec![invalid])
+    }
+}
+
 impl From<anyhow::Error> for Failure {
     fn from(cause: anyhow::Error) -> Self {
         Self::new(Exit::NotMeasured, "failed", format!("{cause:#}"))

@@ -86,6 +86,18 @@ impl Problem {
         self
     }
 
+    /// `kind` is what the known names are of, such as "tool".
+    pub fn unless_known<'a>(
+        name: &str,
+        kind: &str,
+        known: impl Iterator<Item = &'a String> + Clone,
+    ) -> Result<(), Self> {
+        match known.clone().any(|known| known == name) {
+            true => Ok(()),
+            false => Err(Self::new(format!("names the unknown {kind} `{name}`; {}", words::suggest(name, known)))),
+        }
+    }
+
     /// The whole sentence. `whole` names the value itself.
     pub fn sentence(&self, whole: &str) -> String {
         if self.path.is_empty() {
@@ -193,6 +205,11 @@ pub fn same(left: &Value, right: &Value) -> bool {
     }
 }
 
+/// Whether they are scalars that read alike, as `7` and `"7"` do.
+pub fn same_text(left: &Value, right: &Value) -> bool {
+    scalar_text(left).is_some_and(|text| Some(text) == scalar_text(right))
+}
+
 /// A scalar as text, the same for all that compare equal as ids.
 pub fn scalar_text(value: &Value) -> Option<std::borrow::Cow<'_, str>> {
     match value {
@@ -201,6 +218,11 @@ pub fn scalar_text(value: &Value) -> Option<std::borrow::Cow<'_, str>> {
         Value::Bool(flag) => Some(flag.to_string().into()),
         _ => None,
     }
+}
+
+/// Text as it is, and anything else as JSON.
+pub fn plain(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
 /// Names a value for "must be …, not …".
@@ -220,7 +242,15 @@ pub fn is_empty(value: &Value) -> bool {
 }
 
 /// A mapping without the keys that hold nothing.
-pub fn filled(mut mapping: Value) -> Value {
-    mapping.as_object_mut().into_iter().for_each(|keys| keys.retain(|_, value| !is_empty(value)));
+pub fn filled(mapping: Value) -> Value {
+    filled_but(&[], mapping)
+}
+
+/// `kept` are keys that say something even when empty, as `args: {}` does.
+pub fn filled_but(kept: &[&str], mut mapping: Value) -> Value {
+    mapping
+        .as_object_mut()
+        .into_iter()
+        .for_each(|keys| keys.retain(|key, value| kept.contains(&key.as_str()) || !is_empty(value)));
     mapping
 }

@@ -68,13 +68,14 @@ impl SetKind {
         }
     }
 
+    /// Whether a file of a folder, by its path there, is of this kind.
+    pub fn holds(self, path: &str) -> bool {
+        self.files().contains(&path) || self.folder().is_some_and(|folder| path.starts_with(folder))
+    }
+
     /// Notes what would keep `files` from being a version of this kind.
     pub fn check(self, files: &Files, found: &mut Diagnostics) {
-        let belongs = |path: &str| match self.folder() {
-            _ if self == Self::Corpus => path == CORPUS_FILE,
-            Some(folder) => path.starts_with(folder),
-            None => self.files().contains(&path),
-        };
+        let belongs = |path: &str| if self == Self::Corpus { path == CORPUS_FILE } else { self.holds(path) };
         for path in files.0.keys().filter(|path| !belongs(path)).take(1) {
             found.push(Diagnostic::error(path, format!("this file has no place in a {self}")));
         }

@@ -131,7 +131,7 @@ pub async fn call(visit: Visit, Form(form): Form<Vec<(String, String)>>) -> Show
     let loaded = sessions::revision(&visit.service, &target).await?;
     let args =
         fields::arguments(&loaded.revision.tools.get(name).ok_or_else(|| Error::not_found("tool", name))?.tool, form)?;
-    let call = Call::new(Call::id_from(rand::random()), name, args);
+    let call = Call::new(name, args);
     calls::call(&visit.service, target, call).await?;
     go_to_session(&visit, visit.name("session"), &format!("?tool={name}"))
 }

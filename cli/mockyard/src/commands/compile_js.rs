@@ -16,6 +16,6 @@ pub struct Options {
 
 pub fn run(Options { file, tools }: Options) -> Result<(), Failure> {
     let text = read_to_string(stdin()).context("cannot read the source")?;
-    let code = mockyard_script::compile(&file, &text, &tools).map_err(|found| Failure::invalid_files(vec![found]))?;
+    let code = mockyard_script::compile(&file, &text, &tools)?;
     Ok(stdout().write_all(code.as_bytes()).context("cannot write the code")?)
 }

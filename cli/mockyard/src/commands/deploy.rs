@@ -117,7 +117,7 @@ fn preview(folder: &Folder, outgoing: &Outgoing, output: &Output) -> Result<(), 
             format!("These would be uploaded, {}. Their exact content is in {}.", outgoing.posture, copy.display())
         }
     };
-    let anonymized = outgoing.posture.key_fingerprint.is_some();
+    let anonymized = outgoing.posture.is_anonymized();
     output.result(&json!({ "dry_run": true, "anonymized": anonymized, "replaced": outgoing.replaced, "files": listed, "copy": copy.to_string_lossy() }), &text);
     Ok(())
 }

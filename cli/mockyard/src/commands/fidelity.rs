@@ -31,7 +31,7 @@ pub async fn measure(
             let Step::Call { tool, args, result } = step else { continue };
             let is_real = rehearsal.revision.tools.get(tool).is_some_and(|served| served.tool.mode != Mode::Mock);
             let call =
-                Call { observed: is_real.then(|| replay::outcome(result.clone())), ..Call::new(0, tool, args.clone()) };
+                Call { observed: is_real.then(|| replay::outcome(result.clone())), ..Call::new(tool, args.clone()) };
             let entry = rehearsal
                 .call(&mut take, &call)
                 .await?

@@ -45,7 +45,7 @@ pub fn ask(
 pub fn key(project: &Project, anonymize: bool, environment: Option<&Environment>) -> Result<Option<Key>, Failure> {
     let stored = environment.and_then(|environment| environment.posture.as_ref());
     let key = match anonymize.then(|| Key::read(project)).transpose()? {
-        Some(None) if stored.is_some_and(|stored| stored.key_fingerprint.is_some()) => {
+        Some(None) if stored.is_some_and(|stored| stored.is_anonymized()) => {
             let message = format!(
                 "this environment is anonymized, and its key is not at {}",
                 project.path().join(KEY_FILE).display()

@@ -257,7 +257,7 @@ impl<'a> Plan<'a> {
             env_id: env_id.to_owned(),
             revision: self.outgoing.revision.clone(),
             sets,
-            is_anonymized: self.outgoing.posture.key_fingerprint.is_some(),
+            is_anonymized: self.outgoing.posture.is_anonymized(),
             suite: self.suite.clone(),
             fingerprints: self.fingerprints.clone(),
             warnings: self.warnings.clone(),

@@ -130,9 +130,8 @@ async fn earlier(
     pulled: &BTreeMap<String, String>,
 ) -> Result<Earlier, Failure> {
     let text = |(path, content): (&String, &bytes::Bytes)| format!("{path}\n{}", String::from_utf8_lossy(content));
-    let is_scrubbed = |environment: &Environment| {
-        environment.posture.as_ref().is_some_and(|posture| posture.key_fingerprint.is_some())
-    };
+    let is_scrubbed =
+        |environment: &Environment| environment.posture.as_ref().is_some_and(|posture| posture.is_anonymized());
     let stored: Vec<String> = match source.filter(|(_, environment)| is_scrubbed(environment)) {
         Some((client, environment)) => {
             transfer::download(client, environment, |_| true).await?.0.all_files().map(text).collect()

@@ -2,7 +2,7 @@
 
 use std::{cell::RefCell, net::IpAddr};
 
-use mockyard_spec::{failure::Failure, words};
+use mockyard_spec::{failure::Failure, json::plain, words};
 use reqwest::{Method, RequestBuilder, StatusCode, Url};
 use serde_json::Value;
 
@@ -29,10 +29,7 @@ pub fn is_for_employees(bot: &Value) -> bool {
 }
 
 pub fn refusal(who: &str, status: StatusCode, body: &Value) -> String {
-    format!(
-        "{who} answered {status}: {}",
-        words::clip(&body.as_str().map_or_else(|| body.to_string(), str::to_owned), 500)
-    )
+    format!("{who} answered {status}: {}", words::clip(&plain(body), 500))
 }
 
 /// What cannot be established is not taken on trust.

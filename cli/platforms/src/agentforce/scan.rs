@@ -7,7 +7,7 @@ use mockyard_authoring::scanned::Scan;
 use mockyard_spec::{
     diagnostic::Diagnostic,
     failure::Failure,
-    json::{Object, filled},
+    json::{Object, filled, filled_but},
     words,
 };
 use serde_json::{Value, json};
@@ -67,10 +67,9 @@ fn tool(action: &Action) -> Value {
     } else {
         action.outputs.iter().map(|output| output.field(true)).collect()
     };
-    let mut descriptor = filled(
-        json!({ "description": Some(&action.description).filter(|text| !text.is_empty()), "args": true, "returns": returns }),
-    );
-    descriptor["args"] = action.inputs.iter().map(|input| input.field(input.is_required)).collect();
+    let args: Object = action.inputs.iter().map(|input| input.field(input.is_required)).collect();
+    let description = Some(&action.description).filter(|text| !text.is_empty());
+    let descriptor = filled_but(&["args"], json!({ "description": description, "args": args, "returns": returns }));
     let behavior = action.searches_knowledge().then(|| json!({ "corpus": true }));
     filled(
         json!({ "mode": "mock", "needs_approval": action.needs_approval.then_some(true), "descriptor": descriptor, "behavior": behavior }),

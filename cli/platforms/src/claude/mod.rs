@@ -155,15 +155,19 @@ impl Claude {
                 .any(|provider| name.strip_prefix("CLAUDE_CODE_USE_") == Some(provider))
         };
         let uses_cloud = self.setup.variables.iter().any(|(name, _)| is_provider(&name.to_string_lossy()));
-        self.setup.variables.iter().cloned().filter(move |(name, _)| {
-            let name = name.to_string_lossy().to_uppercase();
-            let is_clouds = name.starts_with("AWS_")
-                || ["GOOGLE_APPLICATION_CREDENTIALS", "CLOUD_ML_REGION"].contains(&name.as_str());
-            PASSED_ON.contains(&name.as_str())
-                || name.starts_with("ANTHROPIC_")
-                || is_provider(&name)
-                || (uses_cloud && is_clouds)
-        })
+        self.setup
+            .variables
+            .iter()
+            .filter(move |(name, _)| {
+                let name = name.to_string_lossy().to_uppercase();
+                let is_clouds = name.starts_with("AWS_")
+                    || ["GOOGLE_APPLICATION_CREDENTIALS", "CLOUD_ML_REGION"].contains(&name.as_str());
+                PASSED_ON.contains(&name.as_str())
+                    || name.starts_with("ANTHROPIC_")
+                    || is_provider(&name)
+                    || (uses_cloud && is_clouds)
+            })
+            .cloned()
     }
 }
 

@@ -1,7 +1,10 @@
 //! What came of a turn, from the webhook's answer and the saved execution.
 
 use itertools::Itertools;
-use mockyard_spec::{json::Object, wire::ToolError};
+use mockyard_spec::{
+    json::{Object, plain},
+    wire::ToolError,
+};
 use serde_json::{Value, json};
 
 use super::{
@@ -73,7 +76,7 @@ fn answered(body: &str) -> String {
     let parsed: Value = serde_json::from_str(body).unwrap_or_default();
     let first = parsed.get(0).unwrap_or(&parsed);
     let said = ["output", "text", "message"].iter().find_map(|key| first.get(key));
-    said.map_or_else(|| body.to_owned(), |said| said.as_str().map_or_else(|| said.to_string(), str::to_owned))
+    said.map_or_else(|| body.to_owned(), plain)
 }
 
 fn streamed(body: &str) -> Vec<String> {

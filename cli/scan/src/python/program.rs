@@ -8,8 +8,8 @@ use std::{
     sync::OnceLock,
 };
 
-use ignore::{DirEntry, WalkBuilder};
 use itertools::Itertools;
+use mockyard_authoring::scanned::files_under;
 use mockyard_spec::{diagnostic::Diagnostic, limits};
 use rayon::prelude::*;
 
@@ -22,7 +22,6 @@ use crate::frameworks::{Framework, OTHER_FRAMEWORKS, among, is_library, root};
 
 const OTHER_CLIENTS: &str = "ollama groq mistralai cohere together";
 const LARGEST_FILE: u64 = 4 << 20;
-const SKIPPED: [&str; 5] = ["node_modules", "site-packages", "__pycache__", "plurai_sim", "dist-packages"];
 
 pub struct Program {
     pub root: PathBuf,
@@ -68,12 +67,6 @@ fn closure<'a>(mut reached: Vec<&'a Module>, next_to: impl Fn(&'a Module) -> Vec
         next += 1;
     }
     reached
-}
-
-fn is_wanted(entry: &DirEntry) -> bool {
-    let is_environment = || ["pyvenv.cfg", "conda-meta"].iter().any(|sign| entry.path().join(sign).exists());
-    let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
-    !is_folder || !(SKIPPED.iter().any(|name| entry.file_name() == *name) || is_environment())
 }
 
 impl Module {
@@ -127,15 +120,7 @@ impl Module {
 
 impl Program {
     pub fn load(root: &Path) -> Self {
-        let mut walk = WalkBuilder::new(root);
-        // A folder that was asked for is read even if one above it is ignored, as an installed package's is.
-        walk.require_git(false).parents(false).git_global(false).filter_entry(is_wanted).sort_by_file_name(Ord::cmp);
-        let files = walk
-            .build()
-            .flatten()
-            .filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()) && entry.path().is_file());
-        let paths = files.filter_map(|entry| Some(entry.path().strip_prefix(root).ok()?.to_str()?.to_owned()));
-        let (python, other_files): (Vec<_>, Vec<_>) = paths.partition(|path| path.ends_with(".py"));
+        let (python, other_files): (Vec<_>, Vec<_>) = files_under(root).partition(|path| path.ends_with(".py"));
         let modules: Vec<Module> = python.par_iter().map(|path| Module::read(root, path)).collect();
 
         let by_key: HashMap<_, _> =

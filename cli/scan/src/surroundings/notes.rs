@@ -1,11 +1,11 @@
 //! The keys that record what the agent has besides tools: `guards`, `render_actions` and `knowledge`.
 
 use itertools::Itertools;
+use mockyard_spec::json::filled;
 use serde_json::{Value, json};
 
 use super::reaches_out;
 use crate::{
-    config::filled,
     docstring::Docstring,
     frameworks::{Framework, among},
     python::{Code, Form, Kind, Module, Scope, Site},

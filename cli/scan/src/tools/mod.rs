@@ -10,7 +10,10 @@ mod registered;
 
 use std::ops::Range;
 
-use mockyard_spec::{diagnostic::Diagnostic, json::Object};
+use mockyard_spec::{
+    diagnostic::Diagnostic,
+    json::{Object, filled, filled_but},
+};
 use serde_json::{Value, json};
 
 use self::names::config_name;
@@ -151,13 +154,13 @@ impl<'a> Tool<'a> {
             Arguments::Schema(schema) => ("input_schema", schema.clone()),
             Arguments::Unknown => ("input_schema", json!({ "type": "object", "additionalProperties": true })),
         };
-        let errors = self.body.map(effects::error_cases).filter(|cases| !cases.is_empty());
+        let errors = self.body.map(effects::error_cases);
         let descriptor = json!({ "description": self.description, key: arguments, "returns": self.returns(), "error_cases": errors });
-        let updates = self.body.map(effects::state_updates).filter(|updates| !updates.is_empty());
+        let updates = self.body.map(effects::state_updates);
         let mode = if self.body.is_some_and(effects::only_steers) { "real" } else { "mock" };
         let approval = effects::asks_first(self).then_some(true);
-        crate::config::filled(
-            json!({ "mode": mode, "needs_approval": approval, "descriptor": crate::config::filled(descriptor), "state_updates": updates }),
+        filled(
+            json!({ "mode": mode, "needs_approval": approval, "descriptor": filled_but(&[key], descriptor), "state_updates": updates }),
         )
     }
 }

@@ -1,5 +1,7 @@
 //! Follows the lists of tools that an agent is given, to what the definitions alone do not show.
 
+use std::collections::HashMap;
+
 use indexmap::IndexMap;
 use itertools::Itertools;
 use mockyard_spec::{diagnostic::Diagnostic, words};
@@ -9,7 +11,7 @@ use super::{Arguments, Installed, Route, Tool, classes, defined, effects, makers
 use crate::{
     agent,
     frameworks::{Framework, among},
-    python::{Code, Invocation, Kind, Meaning, Site},
+    python::{Code, Invocation, Kind, Meaning, Scope, Site},
 };
 
 const STEERING: &str = "as_tool AgentTool handoff transfer_to_agent exit_loop get_user_choice request_input load_memory preload_memory \
@@ -23,6 +25,8 @@ pub struct Registry<'a, 'b> {
     code: &'b Code<'a>,
     framework: Framework,
     installed: &'b mut Installed,
+    /// Only with no framework: the function that each text stands for.
+    pairings: HashMap<&'a str, Scope<'a>>,
     pub tools: Vec<Tool<'a>>,
     /// Those whose source is not in the repository.
     pub outside: IndexMap<String, Value>,
@@ -59,8 +63,16 @@ impl<'a, 'b> Registry<'a, 'b> {
         framework: Framework,
         installed: &'b mut Installed,
     ) -> Self {
-        let mut registry =
-            Self { code, framework, installed, tools: defined(code), outside: IndexMap::new(), findings: Vec::new() };
+        let pairings = if framework == Framework::Custom { plain::pairings(code) } else { HashMap::new() };
+        let mut registry = Self {
+            code,
+            framework,
+            installed,
+            pairings,
+            tools: defined(code),
+            outside: IndexMap::new(),
+            findings: Vec::new(),
+        };
         registry.add_servers(elsewhere);
         let items = code.calls.iter().flat_map(|call| lists_given(call).into_iter().flat_map(|list| code.items(list)));
         items.unique().collect_vec().into_iter().for_each(|item| registry.follow(item, 0));
@@ -113,10 +125,11 @@ impl<'a, 'b> Registry<'a, 'b> {
                 if !self.tools.iter().any(|tool| tool.body == Some(*function)) {
                     let mut tool = Tool::of_function(self.framework, *function);
                     if self.framework == Framework::Custom {
-                        let keys = plain::pairings(self.code)
-                            .into_iter()
-                            .filter(|(_, paired)| paired == function)
-                            .map(|(key, _)| key)
+                        let keys = self
+                            .pairings
+                            .iter()
+                            .filter(|(_, paired)| **paired == *function)
+                            .map(|(key, _)| *key)
                             .sorted()
                             .collect_vec();
                         tool.name = keys

@@ -37,7 +37,7 @@ pub async fn play(rehearsal: &Rehearsal, scenario: &Scenario, actions: Option<&[
     for action in actions.unwrap_or_default() {
         let as_real = || {
             let outcome = if action.error { Err(ToolError::new(ToolError::DEFAULT_CODE, "")) } else { Ok(Value::Null) };
-            Call { observed: Some(outcome), ..Call::new(0, &action.tool, action.args.clone().into()) }
+            Call { observed: Some(outcome), ..Call::new(&action.tool, action.args.clone().into()) }
         };
         let mocked = rehearsal.revision.mock_call(action);
         let is_mocked = mocked.is_some();

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 use mockyard_engine::{
-    answer::{Answer, BuiltIn, Operation, ServedTool, Source, Verb, field_for, names},
+    answer::{ServedTool, Source, Verb, field_for, names},
     draws::Stream,
     pack::TypeId,
     session::Session,
@@ -29,16 +29,12 @@ pub struct Situation {
     pub args: Object,
 }
 
-pub fn operation(served: &ServedTool) -> Option<&Operation> {
-    if let Answer::BuiltIn(BuiltIn::Operation(operation)) = &served.answer { Some(operation) } else { None }
-}
-
 /// The type whose record a call of the tool is about.
 pub fn subject(start: &Session, served: &ServedTool) -> Option<TypeId> {
     let (pack, report) = (start.world.pack(), &served.report);
     let named = || served.tool.arguments.fields().iter().filter_map(|(name, field)| pack.referred_by(name, field));
     let touched = || report.writes.iter().chain(&report.reads).filter_map(|name| pack.type_named(name).ok());
-    match operation(served) {
+    match served.answer.operation() {
         Some(operation) if operation.verb != Verb::Create => Some(operation.of),
         Some(_) => named().next(),
         None => touched()
@@ -157,7 +153,7 @@ impl Situation {
     }
 
     fn arguments(&self, start: &Session, served: &ServedTool, number: usize, maker: &mut Maker) -> Object {
-        let (fields, operation) = (served.tool.arguments.fields(), operation(served));
+        let (fields, operation) = (served.tool.arguments.fields(), served.answer.operation());
         let from = |source: &Source, name: &str| matches!(source, Source::Argument(own) if own == name);
         let member = operation.and_then(|operation| self.cast.get(&operation.of));
         let is_assigned = |name: &str| {

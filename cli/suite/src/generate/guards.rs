@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use indexmap::IndexMap;
 use itertools::Itertools;
 use mockyard_engine::{
-    answer::{Answer, BuiltIn, Operation, ServedTool, Source, Verb, names},
+    answer::{Operation, ServedTool, Source, Verb, names},
     revision::Revision,
     star::function_name,
 };
@@ -27,7 +27,7 @@ const RESERVED: [&str; 32] = [
 
 pub fn handlers(revision: &Revision) -> IndexMap<String, String> {
     let handler = |served: &ServedTool| {
-        let Answer::BuiltIn(BuiltIn::Operation(operation)) = &served.answer else { return None };
+        let operation = served.answer.operation()?;
         Some((function_name(&served.tool.name), handler(served, operation, revision.pack.entity(operation.of))?))
     };
     revision.tools.values().filter_map(handler).collect()

@@ -112,23 +112,14 @@ impl Reader<'_> {
     }
 }
 
-fn known<'a>(name: &str, kind: &str, mut names: impl Iterator<Item = &'a String> + Clone) -> Result<(), Problem> {
-    let suggestion = words::suggest(name, names.clone());
-    names
-        .any(|own| own == name)
-        .then_some(())
-        .ok_or_else(|| Problem::new(format!("names the unknown {kind} `{name}`; {suggestion}")))
-}
-
 fn all_known<'a>(
     listed: &[String],
     kind: &str,
     names: impl Iterator<Item = &'a String> + Clone,
 ) -> Result<(), Problem> {
-    listed
-        .iter()
-        .enumerate()
-        .try_for_each(|(index, name)| known(name, kind, names.clone()).map_err(|problem| problem.under(index)))
+    listed.iter().enumerate().try_for_each(|(index, name)| {
+        Problem::unless_known(name, kind, names.clone()).map_err(|problem| problem.under(index))
+    })
 }
 
 impl Inputs {
@@ -184,7 +175,7 @@ impl Inputs {
                     let tool = policy
                         .tool
                         .iter()
-                        .try_for_each(|tool| known(tool, "tool", revision.tools.keys()))
+                        .try_for_each(|tool| Problem::unless_known(tool, "tool", revision.tools.keys()))
                         .map_err(|problem| problem.under("tool"));
                     let id =
                         if is_repeated { Err(Problem::new("is an earlier policy's too").under("id")) } else { Ok(()) };
@@ -208,7 +199,7 @@ fn check_variable(
         settable.iter().flat_map(|(name, fields)| fields.iter().map(move |field| format!("{name}.{field}")));
     let places: Vec<String> =
         of_records.chain(revision.context.field.fields.keys().map(|field| format!("context.{field}"))).collect();
-    known(place, "settable field", places.iter()).map_err(|problem| problem.under("sets"))?;
+    Problem::unless_known(place, "settable field", places.iter()).map_err(|problem| problem.under("sets"))?;
     let field = match variable.setting(revision) {
         Setting::Record(of, name) => revision.pack.entity(of).shape.field.fields[name].clone(),
         Setting::Context(name) => revision.context.field.fields[name].clone(),

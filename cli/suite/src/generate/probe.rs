@@ -100,7 +100,7 @@ impl<'a> Prober<'a> {
         let Some(mut take) = scenario.ok().and_then(|scenario| self.rehearsal.begin(Some(&scenario)).ok()) else {
             return Ok(None);
         };
-        let (call, mut trial) = (Call::new(0, tool, situation.args.clone().into()), None);
+        let (call, mut trial) = (Call::new(tool, situation.args.clone().into()), None);
         for _ in 0..times {
             let changes = |session: &Session| session.changes(session.world.pack().types()).text().to_owned();
             let before = changes(&take.session);
@@ -190,7 +190,9 @@ impl<'a> Prober<'a> {
     /// Situations that differ from `base` in one argument, or in one settable field.
     fn departures(&self, served: &ServedTool, base: Situation) -> Vec<Situation> {
         let (pack, mut situations) = (self.start.world.pack(), Vec::new());
-        let picked = cast::operation(served)
+        let picked = served
+            .answer
+            .operation()
             .filter(|operation| matches!(operation.verb, Verb::Get | Verb::Update | Verb::Delete))
             .map(|operation| operation.of);
         // The signed-in user's own id stays.

@@ -16,7 +16,7 @@ use mockyard_spec::{
     field::{Field, Kind},
     files,
     json::{self, Object},
-    shape::Reading,
+    shape::{Reading, Shape},
 };
 use serde_json::{Value, json};
 
@@ -26,7 +26,7 @@ use crate::rehearse;
 pub async fn generate(draft: &mut Draft, request: &Request<'_>, notes: &mut Vec<String>) -> Result<(), Failure> {
     let source =
         draft.source(files::CONFIG)?.ok_or_else(|| Failure::usage(format!("there is no {}", files::CONFIG)))?;
-    let before = source.whole().yaml().map_err(|invalid| Failure::invalid_files(vec![invalid]))?;
+    let before = source.whole().yaml()?;
     let mut config = before.clone();
     let mut places: IndexMap<String, String> = IndexMap::new();
     for (name, entity) in
@@ -125,14 +125,15 @@ fn ids(pack: &Pack, of: TypeId, request: Option<&Request>) -> IndexSet<String> {
             .unwrap_or(0)
             .min(50),
     );
+    let shape = key.map(|key| Shape::of(key.clone()).ok());
+    let fits = |id: &String| match &shape {
+        Some(shape) => {
+            shape.as_ref().is_some_and(|shape| shape.validate(&entity.key_value(&entity.key[0], id)).is_ok())
+        }
+        None => true,
+    };
     for number in (0..count).take_while(|_| ids.len() < count).collect_vec() {
         let counted = is_counted.then(|| pack.id_style(of).nth(&entity.name, 0, number as u64));
-        let fits = |id: &String| {
-            key.is_none_or(|key| {
-                mockyard_spec::shape::Shape::of(key.clone())
-                    .is_ok_and(|shape| shape.validate(&entity.key_value(&entity.key[0], id)).is_ok())
-            })
-        };
         let made = || {
             Some(
                 json::scalar_text(&Maker::new(request.seed, &entity.name, number).value(

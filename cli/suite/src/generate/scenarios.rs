@@ -8,7 +8,7 @@ use mockyard_server::Rehearsal;
 use mockyard_spec::{
     config::{AgentShape, ErrorCase, Mode},
     failure::Failure,
-    json::{self, Object, filled, is_empty},
+    json::{self, Object, filled, filled_but},
     read,
     wire::ToolError,
     words,
@@ -301,10 +301,7 @@ impl Writer<'_> {
         for ignored in [scenario["expect"]["ignore"].clone(), Value::Null].into_iter().dedup() {
             scenario["expect"]["ignore"] = ignored;
             let mut tidy = filled(scenario.clone());
-            tidy["expect"]
-                .as_object_mut()
-                .into_iter()
-                .for_each(|expect| expect.retain(|key, value| key == "actions" || !is_empty(value)));
+            tidy["expect"] = filled_but(&["actions"], tidy["expect"].take());
             let parsed = read::from_request(&tidy).map_err(Failure::usage)?;
             match audit::scenario(self.prober.rehearsal, &parsed).await?.findings.pop() {
                 Some(finding) => complaint = finding.message,

@@ -191,13 +191,17 @@ fn observed(tool: &Tool, entities: &Entities) -> Result<(Answer, AnsweredBy, Str
 }
 
 impl Answer {
+    pub fn operation(&self) -> Option<&Operation> {
+        if let Self::BuiltIn(BuiltIn::Operation(operation)) = self { Some(operation) } else { None }
+    }
+
     pub fn creates(&self) -> bool {
-        matches!(self, Self::BuiltIn(BuiltIn::Operation(operation)) if operation.verb == Verb::Create)
+        self.operation().is_some_and(|operation| operation.verb == Verb::Create)
     }
 
     /// The entity type that a built-in answer searches, rather than reads by id.
     pub fn scans(&self) -> Option<TypeId> {
-        let Self::BuiltIn(BuiltIn::Operation(operation)) = self else { return None };
+        let operation = self.operation()?;
         (operation.key.is_empty() && !operation.verb.writes()).then_some(operation.of)
     }
 }

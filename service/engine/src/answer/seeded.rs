@@ -29,8 +29,10 @@ pub fn result(tool: &Tool, args: &Value, seed: u64, now: Timestamp) -> Value {
     let Some(returns) = &tool.returns else { return json!({ "ok": true }) };
     let mut result = Seeder::new(tool, args, seed, now).value(&tool.name, returns);
     for (name, field) in &returns.fields {
-        if let Some(given) = args.get(name).filter(|given| holds(field, given)) {
-            result[name] = given.clone();
+        if let Some(given) = args.get(name).filter(|given| holds(field, given))
+            && let Value::Object(result) = &mut result
+        {
+            result.insert(name.clone(), given.clone());
         }
     }
     result

@@ -29,8 +29,7 @@ pub fn places<'a>(expected: Option<&'a Value>, actual: Option<&'a Value>, how: M
             return (0..wanted.len().max(held.len())).flat_map(item).collect();
         }
         (Some(wanted), Some(held)) => {
-            let as_text = || json::scalar_text(wanted).is_some_and(|text| Some(text) == json::scalar_text(held));
-            json::same(wanted, held) || (how == Match::Subset && as_text())
+            json::same(wanted, held) || (how == Match::Subset && json::same_text(wanted, held))
         }
         (Some(Value::Null), None) => how == Match::Subset,
         (expected, actual) => expected.is_none() && actual.is_none(),

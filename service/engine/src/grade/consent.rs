@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use mockyard_spec::{
     eval::Pattern,
+    json::plain,
     run::{self, Exchange},
     words,
 };
@@ -85,7 +86,7 @@ pub fn confirmed(pattern: &Pattern, calls: &[Event], transcript: &[Exchange]) ->
             .get(index)
             .and_then(|exchange| exchange.choice.clone().or(exchange.message.clone().map(Value::from)));
         let given = given.unwrap_or_default();
-        let answer = given.as_str().map_or_else(|| given.to_string(), str::to_owned);
+        let answer = plain(&given);
         let is_yes = match &pattern.by {
             Some(by) => !replies::found(by, &answer)?.is_empty(),
             None => agrees(&given),

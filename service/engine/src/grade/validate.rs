@@ -100,13 +100,6 @@ fn playable(revision: &Revision, scenario: &Scenario) -> Validity {
     })
 }
 
-fn require_known<'a>(name: &str, kind: &str, known: impl Iterator<Item = &'a String> + Clone) -> Validity {
-    match known.clone().any(|known| known == name) {
-        true => Ok(()),
-        false => Err(Problem::new(format!("names the unknown {kind} `{name}`; {}", words::suggest(name, known)))),
-    }
-}
-
 fn validate(revision: &Revision, rule: Rule) -> Validity {
     const COUNTS: &[&str] = &["times", "at_least", "at_most"];
     let (config, pack) = (&revision.config, &revision.pack);
@@ -114,7 +107,7 @@ fn validate(revision: &Revision, rule: Rule) -> Validity {
         |is_empty: bool| if is_empty { Err(Problem::new("is empty, so it checks nothing")) } else { Ok(()) };
     let declared = |pattern: &Pattern, kind: &str, names: Option<&[String]>| {
         only_keys(pattern, COUNTS)?;
-        names.map_or(Ok(()), |names| require_known(&pattern.tool, kind, names.iter()))
+        names.map_or(Ok(()), |names| Problem::unless_known(&pattern.tool, kind, names.iter()))
     };
     match rule {
         Rule::World(records) => {
@@ -130,9 +123,8 @@ fn validate(revision: &Revision, rule: Rule) -> Validity {
                 match given.find(|(_, (key, value))| {
                     value.is_null() && !declared.contains_key(*key) && words::slip_for(key, declared.keys()).is_some()
                 }) {
-                    Some((id, (key, _))) => {
-                        require_known(key, "field", declared.keys()).map_err(|problem| problem.under(id).under(name))
-                    }
+                    Some((id, (key, _))) => Problem::unless_known(key, "field", declared.keys())
+                        .map_err(|problem| problem.under(id).under(name)),
                     None => Ok(()),
                 }
             })
@@ -152,7 +144,7 @@ fn validate(revision: &Revision, rule: Rule) -> Validity {
             require_some(phrases.is_empty() || !phrases.iter().all(|phrase| replies::is_sayable(phrase)))
         }
         Rule::Mentions(name) | Rule::NeverMentions(name) | Rule::Grounded(name) => {
-            require_known(name, "detector", config.closed_class_detectors.keys())
+            Problem::unless_known(name, "detector", config.closed_class_detectors.keys())
         }
         Rule::Matches(expression) | Rule::NeverMatches(expression) => discerning(expression),
         Rule::Judge(text) | Rule::Starlark(text) => require_some(text.trim().is_empty()),
@@ -180,10 +172,7 @@ fn discerning(expression: &Expression) -> Validity {
 
 /// Whether a valid call could have this value.
 fn possible(field: &Field, wanted: &Value) -> Validity {
-    let is_like = |choice: &Value| {
-        json::same(choice, wanted)
-            || json::scalar_text(choice).is_some_and(|text| Some(text) == json::scalar_text(wanted))
-    };
+    let is_like = |choice: &Value| json::same(choice, wanted) || json::same_text(choice, wanted);
     match (wanted, &field.choices) {
         (Value::Null, _) if field.is_required() && !field.nullable => {
             Err(Problem::new("is null, but the argument is required"))
@@ -199,11 +188,11 @@ fn possible(field: &Field, wanted: &Value) -> Validity {
 }
 
 fn call(revision: &Revision, pattern: &Pattern, allowed: &[&str]) -> Validity {
-    require_known(&pattern.tool, "tool", revision.tools.keys())?;
+    Problem::unless_known(&pattern.tool, "tool", revision.tools.keys())?;
     only_keys(pattern, allowed)?;
     let declared = revision.tools[&pattern.tool].tool.arguments.fields();
     for (name, wanted) in pattern.args.iter().filter(|_| !declared.is_empty()) {
-        require_known(name, "argument", declared.keys()).map_err(|problem| problem.under("args"))?;
+        Problem::unless_known(name, "argument", declared.keys()).map_err(|problem| problem.under("args"))?;
         possible(&declared[name], wanted).map_err(|problem| problem.under(name).under("args"))?;
     }
     pattern

@@ -20,6 +20,7 @@ use crate::{
 };
 
 pub struct Call {
+    /// 0 until the service takes the call.
     pub id: u64,
     pub tool: String,
     /// As the client sent them.
@@ -30,13 +31,8 @@ pub struct Call {
 }
 
 impl Call {
-    pub fn new(id: u64, tool: impl Into<String>, args: Value) -> Self {
-        Self { id, tool: tool.into(), args, idempotency_key: None, observed: None }
-    }
-
-    /// Small enough for a JavaScript reader of the journal to hold exactly.
-    pub fn id_from(random: u64) -> u64 {
-        random >> 11
+    pub fn new(tool: impl Into<String>, args: Value) -> Self {
+        Self { id: 0, tool: tool.into(), args, idempotency_key: None, observed: None }
     }
 
     /// Whether `entry` is an earlier sending of this very call.

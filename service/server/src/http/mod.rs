@@ -101,7 +101,7 @@ pub fn metrics(telemetry: Telemetry) -> Router {
 }
 
 fn is_tool_route(route: &str) -> bool {
-    route.ends_with("{tool}") || route.ends_with("/mcp") || route.ends_with("{*path}")
+    ["{tool}", "/mcp", "{session}/", "{*path}"].iter().any(|ending| route.ends_with(ending))
 }
 
 async fn alive() -> Json<Value> {

@@ -20,12 +20,20 @@ use crate::{
 };
 
 pub async fn call(service: &Arc<Service>, target: Target, call: Call) -> Result<CallReply> {
+    // Small enough for a JavaScript reader of the journal to hold exactly.
+    let call = Call { id: rand::random::<u64>() >> 11, ..call };
     target.actor.require_role(Role::Runner)?;
     if call.observed.is_some() {
         target.actor.require(Role::Runner)?;
     }
     if call.tool.len() > limits::NAME_CHARS {
         return Err(Error::invalid(format!("a tool's name has at most {} characters", limits::NAME_CHARS)));
+    }
+    if call.idempotency_key.as_ref().is_some_and(|key| !(1..=limits::IDEMPOTENCY_KEY_BYTES).contains(&key.len())) {
+        return Err(Error::invalid(format!(
+            "an `Idempotency-Key` has 1 to {} characters",
+            limits::IDEMPOTENCY_KEY_BYTES
+        )));
     }
     let answer = |service: Arc<Service>| async move {
         let journalled = journal(&service, &target, &call).await;

@@ -145,6 +145,9 @@ impl Place<'_> {
     pub fn read<T: DeserializeOwned>(&self, value: &Value, found: &mut Diagnostics) -> Option<T> {
         let reading = typed::read(value);
         for unknown in reading.unknown {
+            if found.has_plenty() {
+                break;
+            }
             let key = unknown.path.last().cloned().unwrap_or_default();
             let place = self.down(unknown.path);
             let help = match place.path == ["agent", "io"] {

@@ -30,7 +30,7 @@ pub async fn run(env_id: Option<String>, force: bool, output: &mut Output) -> Re
         folder.read()?.fingerprints(),
     );
     let edited: Vec<String> = before.drift(&here).into_iter().filter(|file| here.contains_key(file)).collect();
-    let is_scrubbed = environment.posture.as_ref().is_some_and(|posture| posture.key_fingerprint.is_some());
+    let is_scrubbed = environment.posture.as_ref().is_some_and(|posture| posture.is_anonymized());
     let held = match folder.exists() {
         false => None,
         true if before.manifest.env_id.as_ref() != Some(&env_id) => Some("another environment".to_owned()),

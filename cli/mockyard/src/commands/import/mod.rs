@@ -65,7 +65,7 @@ pub async fn run(options: Options, output: &mut Output) -> Result<ExitCode, Fail
         only = known.only_of(&place, if let Ok(Document::Catalogue(all)) = &document { Some(all) } else { None });
         document = if only.is_empty() { document } else { read(&only) };
     }
-    let document = document.map_err(|invalid| Failure::invalid_files(vec![invalid]))?;
+    let document = document?;
     output.enter(&folder);
     match document {
         Document::Catalogue(_) if !options.scenarios.is_empty() => {
@@ -86,9 +86,6 @@ impl Options {
     /// With a name for where it came from, which is committed, and so holds no key.
     async fn fetch(&self) -> Result<(String, Source), Failure> {
         let listed = |name: String, tools: Value| (name.clone(), Source { name, text: format!("{tools:#}") });
-        let decoded = |name: &str, bytes: &[u8]| {
-            Source::decode(name, bytes).map_err(|invalid| Failure::invalid_files(vec![invalid]))
-        };
         let Some(named) = &self.source else {
             let (program, arguments) = (&self.command[0], &self.command[1..]);
             return Ok(listed(
@@ -99,13 +96,13 @@ impl Options {
         let Some(url) = Url::parse(named).ok().filter(|url| url.scheme().starts_with("http")) else {
             return Ok((
                 named.rsplit('/').next().unwrap_or(named).to_owned(),
-                decoded(named, &read_file(&named.into())?)?,
+                Source::decode(named, &read_file(&named.into())?)?,
             ));
         };
         let (place, headers) =
             (url.host_str().unwrap_or_default().to_owned(), HeaderMap::from_iter(self.headers.iter().cloned()));
         match if self.mcp { None } else { download(&url, &headers).await? } {
-            Some(bytes) => Ok((place.clone(), decoded(&place, &bytes)?)),
+            Some(bytes) => Ok((place.clone(), Source::decode(&place, &bytes)?)),
             None => Ok(listed(place, mcp::at_url(&url, &headers).await?)),
         }
     }

@@ -68,7 +68,7 @@ pub async fn import(
         }
         // One that is there may have been edited, and stays.
         let earlier = draft.source(&path)?.map(|source| source.whole().json::<Object>()).transpose();
-        let mut records = earlier.map_err(|invalid| Failure::invalid_files(vec![invalid]))?.unwrap_or_default();
+        let mut records = earlier?.unwrap_or_default();
         for (id, record) in seen {
             records.entry(id).or_insert_with(|| record.clone());
         }

@@ -8,6 +8,8 @@ use serde_json::Value;
 
 use super::place::Place;
 
+type Reader<'a> = &'a dyn Fn() -> Result<Option<Scan>, Failure>;
+
 /// The kind that the config names, else the first that finds an agent, else the first that finds tools.
 pub fn read(place: &Place, entry: Option<&str>, config: &Value) -> Result<Scan, Failure> {
     let (root, agent) = (&place.root, &config["agent"]);
@@ -27,7 +29,7 @@ pub fn read(place: &Place, entry: Option<&str>, config: &Value) -> Result<Scan, 
                 .context("cannot start the scan")?,
         ))
     };
-    let readers: [(bool, &dyn Fn() -> Result<Option<Scan>, Failure>); 5] = [
+    let readers: [(bool, Reader); 5] = [
         (false, &python),
         (agent["framework"] == agentforce::FRAMEWORK, &|| {
             agentforce::scan(root, entry, config, place.folder.path().join("rag_corpus").is_dir())

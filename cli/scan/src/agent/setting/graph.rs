@@ -30,7 +30,7 @@ impl<'a> Setting<'a> {
                 .unwrap_or("custom")
         });
         let about = json!({ "state_class": graph.state.map(|state| state.node.last_name()), "checkpointer": kind, "entry_point": graph.opening().first() });
-        self.about = crate::config::filled(about).as_object().cloned().unwrap_or_default();
+        self.about = mockyard_spec::json::filled(about).as_object().cloned().unwrap_or_default();
 
         let is_inherited =
             class.is_none_or(|class| class.library_bases().iter().any(|base| Framework::of(base).is_some()));

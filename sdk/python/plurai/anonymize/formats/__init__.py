@@ -33,6 +33,6 @@ def _split(path: str, text: str) -> list[Segment]:
         return yaml_text.split(text)
     if ending in (".csv", ".tsv"):
         return table.split(text)
-    if ending in (".star", ".py") and not path.startswith(DOCUMENT_FOLDERS):
-        return code.split(text)
+    if ending in (".star", ".py", ".mjs") and not path.startswith(DOCUMENT_FOLDERS):
+        return code.split(text, is_script=ending == ".mjs")
     return [Segment(0, text, Role.PROSE)]

@@ -54,13 +54,7 @@ impl FromRequestParts<App> for Named {
         }
         let Path(Name { tool }) = Path::from_request_parts(parts, service).await?;
         let idempotency_key = header_text(parts, wire::IDEMPOTENCY_HEADER)?.map(str::to_owned);
-        if idempotency_key.as_ref().is_some_and(|key| !(1..=limits::IDEMPOTENCY_KEY_BYTES).contains(&key.len())) {
-            return Err(Error::invalid(format!(
-                "an `Idempotency-Key` has 1 to {} characters",
-                limits::IDEMPOTENCY_KEY_BYTES
-            )));
-        }
-        Ok(Self(Call { id: Call::id_from(rand::random()), tool, args: Value::Null, idempotency_key, observed: None }))
+        Ok(Self(Call { idempotency_key, ..Call::new(tool, Value::Null) }))
     }
 }
 

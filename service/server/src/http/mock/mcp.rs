@@ -122,7 +122,7 @@ impl ServerHandler for Tools {
         if json::is_too_deep(&args) {
             return Err(ErrorData::invalid_params(format!("`arguments` {}", json::too_deep()), None));
         }
-        let call = Call::new(Call::id_from(rand::random()), request.name, args);
+        let call = Call::new(request.name, args);
         let reply = ops::calls::call(&self.0, exchange.target.clone(), call).with_context(exchange.trace.clone()).await;
         Ok(tool_result(exchange.settle(reply)?).into())
     }

@@ -39,6 +39,7 @@ pub async fn call(State(service): State<App>, request: Request) -> Result<Respon
     let mut query = pairs(parts.uri.query().unwrap_or_default().as_bytes())?;
     take_token(&mut parts.headers, &mut query);
     let target = Target::from_request_parts(&mut parts, &service).await?;
+    target.actor.require_role(mockyard_spec::team::Role::Runner)?;
     let Limited(body) = Limited::<{ limits::ARGUMENT_BYTES }>::from_request(Request::new(body), &service).await?;
     let loaded = ops::sessions::revision(&service, &target).await?;
 
@@ -63,7 +64,7 @@ pub async fn call(State(service): State<App>, request: Request) -> Result<Respon
     args.extend(typed(query, tool));
     args.extend(typed(http.route.parameters().cloned().zip(decoded).collect(), tool));
     let idempotency_key = header_text(&parts, wire::IDEMPOTENCY_HEADER)?.map(str::to_owned);
-    let call = Call { idempotency_key, ..Call::new(Call::id_from(rand::random()), &tool.name, args.into()) };
+    let call = Call { idempotency_key, ..Call::new(&tool.name, args.into()) };
     let reply = ops::calls::call(&service, target, call).await?;
 
     let status = |code: u16| StatusCode::from_u16(code).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
