@@ -16,6 +16,7 @@ mod pulled;
 mod saved;
 pub mod scanned;
 pub mod schema;
+mod walk;
 pub mod yaml;
 
 use std::{
@@ -31,6 +32,7 @@ pub use self::{
     folder::Folder,
     init::init,
     project::Project,
+    walk::files_under,
 };
 
 #[derive(Debug, thiserror::Error)]

@@ -3,7 +3,7 @@
 use std::{cell::Cell, collections::HashMap, fs, path::Path};
 
 use indexmap::{IndexMap, IndexSet};
-use mockyard_authoring::scanned::files_under;
+use mockyard_authoring::files_under;
 use mockyard_spec::{diagnostic::Diagnostic, read::Source};
 use oxc::allocator::Allocator;
 use serde_json::Value;

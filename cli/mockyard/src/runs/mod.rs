@@ -1,7 +1,8 @@
-//! What `run` and `replay` share: pinning the working tree, following the attempts, and the report and exit code.
+//! What `run` and `replay` share: pinning the working tree, following the attempts, and showing the report.
 
 pub mod baseline;
 pub mod fixes;
+mod gates;
 pub mod inputs;
 pub mod pinned;
 
@@ -9,7 +10,6 @@ use std::{
     cell::{Cell, OnceCell},
     io::{IsTerminal, stderr},
     path::PathBuf,
-    process::ExitCode,
 };
 
 use anyhow::Context;
@@ -18,10 +18,10 @@ use mockyard_authoring::audit;
 use mockyard_runner::{Cast, Runner, Scrubber};
 use mockyard_server::Telemetry;
 use mockyard_spec::{
-    failure::{Exit, Failure},
+    failure::Failure,
     files::Files,
     report::Report,
-    run::{Attempt, Checked, Finding, NewRun, Plan, Run, RunEnd, RunKind, Subject, Tally, Verdict},
+    run::{Attempt, Finding, NewRun, Plan, Run, RunEnd, RunKind, Subject, Tally},
 };
 use reqwest::Method;
 use tokio::signal::unix::{SignalKind, signal};
@@ -182,42 +182,6 @@ impl Started<'_> {
             ));
         }
         Ok(report)
-    }
-}
-
-impl Options {
-    fn gates(&self, report: &Report) -> Vec<Checked> {
-        let gate = |name: String, is_met: bool| {
-            let (verdict, outcome) = if is_met { (Verdict::Pass, "met") } else { (Verdict::Fail, "not met") };
-            Checked::new(&name, verdict, format!("`{name}` is {outcome}"))
-        };
-        let is_enough = |least: f64| report.pass_k.first().is_some_and(|rate| rate + 1e-9 >= least);
-        let strict = report
-            .calls
-            .as_ref()
-            .filter(|_| self.strict)
-            .map(|calls| gate("--strict".to_owned(), calls.total > 0 && calls.matched == calls.total));
-        self.min_pass
-            .map(|least| gate(format!("--min-pass {least}"), is_enough(least)))
-            .into_iter()
-            .chain(strict)
-            .collect()
-    }
-
-    pub fn exit_code(&self, report: &Report) -> ExitCode {
-        let is_stopped = report.run.summary.as_ref().is_some_and(|summary| !summary.findings.is_empty());
-        let verdict = match &report.baseline {
-            _ if report.tally.error > 0 || report.missing > 0 || is_stopped => Verdict::Error,
-            None if self.report.baseline.is_some() => Verdict::Error,
-            Some(comparison) if comparison.regressed => Verdict::Fail,
-            _ if report.tally.fail > 0 && self.min_pass.is_none() => Verdict::Fail,
-            _ => report.gates.iter().map(|gate| gate.verdict).max().unwrap_or(Verdict::Pass),
-        };
-        match verdict {
-            Verdict::Pass => ExitCode::SUCCESS,
-            Verdict::Fail => Exit::FellShort.into(),
-            Verdict::Error => Exit::NotMeasured.into(),
-        }
     }
 }
 

@@ -8,7 +8,7 @@ use std::{
 };
 
 use itertools::Itertools;
-use mockyard_authoring::scanned::files_under;
+use mockyard_authoring::files_under;
 use mockyard_spec::{
     config::{Config, Mode},
     failure::Failure,

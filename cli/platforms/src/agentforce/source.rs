@@ -7,7 +7,7 @@ use std::{
 };
 
 use itertools::Itertools;
-use mockyard_authoring::scanned::files_under;
+use mockyard_authoring::files_under;
 use mockyard_spec::{config::Config, diagnostic::Diagnostic, failure::Failure, json::Object, words};
 use serde_json::{Value, json};
 

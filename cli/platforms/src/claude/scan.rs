@@ -4,7 +4,7 @@ use std::path::Path;
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use mockyard_authoring::scanned::{Scan, files_under};
+use mockyard_authoring::{files_under, scanned::Scan};
 use mockyard_spec::{
     diagnostic::{Diagnostic, Severity},
     failure::Failure,

@@ -2,10 +2,7 @@
 
 use std::{path::Path, sync::LazyLock};
 
-use mockyard_authoring::{
-    scanned::{Scan, files_under},
-    schema::Schemas,
-};
+use mockyard_authoring::{files_under, scanned::Scan, schema::Schemas};
 use mockyard_spec::{
     diagnostic::Diagnostic,
     failure::Failure,

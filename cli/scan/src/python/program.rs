@@ -9,7 +9,7 @@ use std::{
 };
 
 use itertools::Itertools;
-use mockyard_authoring::scanned::files_under;
+use mockyard_authoring::files_under;
 use mockyard_spec::{diagnostic::Diagnostic, limits};
 use rayon::prelude::*;
 

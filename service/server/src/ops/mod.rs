@@ -4,6 +4,7 @@ pub mod access;
 pub mod accounts;
 pub mod attempts;
 pub mod calls;
+pub mod clock;
 pub mod content;
 mod detached;
 pub mod environments;

@@ -1,5 +1,7 @@
 //! Brings production conversations in: a brief, the tools and records that they show, and regression scenarios.
 
+use std::collections::BTreeSet;
+
 use mockyard_authoring::{
     Folder,
     generated::{Draft, records_path},
@@ -51,6 +53,12 @@ pub async fn import(
         .collect();
     new_tools.iter().for_each(|(name, tool)| config["tools"][name] = tool.clone());
     put_config(&mut draft, &config)?;
+    let called = conversations.iter().flat_map(Conversation::exchanges).map(|exchange| exchange.tool);
+    let absent: BTreeSet<&str> = called.filter(|name| config["tools"].get(name).is_none()).collect();
+    if !absent.is_empty() {
+        let names = crate::report::printable(&words::all_of(absent));
+        output.note(format_args!("warning: left out, as no call worked or no tool can have such a name: {names}"));
+    }
 
     let sightings = Sightings::of(conversations, &rehearse(&draft.without_suite()).await?.revision);
     sightings.misfits.iter().for_each(|(name, misfit)| {

@@ -11,7 +11,8 @@ use crate::{
     },
     ops::{
         access::Target,
-        sessions::{self, ClockChange, Opened, Status},
+        clock::{ClockChange, move_clock},
+        sessions::{self, Opened, Status},
     },
 };
 
@@ -39,7 +40,7 @@ pub async fn clock(
     target: Target,
     Body(change): Body<ClockChange>,
 ) -> Result<Json<Status>> {
-    sessions::move_clock(&service, target, change).await.map(Json)
+    move_clock(&service, target, change).await.map(Json)
 }
 
 pub async fn reset(State(service): State<App>, target: Target) -> Result<Json<Status>> {
