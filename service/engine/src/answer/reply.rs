@@ -147,6 +147,10 @@ fn cut(fields: &Fields, tool: &Tool, entity: &Entity) -> Part {
                 Part::Invented(name.clone(), Box::new(field.clone()))
             }
             _ if field.is_required() && field.nullable => Part::FieldOrNull(held),
+            // An API's clients rely on what its document requires, even of a record that may lack it.
+            Some(own) if tool.http.is_some() && field.is_required() && !own.is_required() && held == *name => {
+                Part::Invented(held, Box::new(field.clone()))
+            }
             _ => Part::Field(held),
         },
         None if squash(name) == squash(&entity.name) && field.kind == Kind::Object => cut(&field.fields, tool, entity),
