@@ -43,6 +43,8 @@ class Service:
 
     def in_new_workspace(self, *quotas: str) -> Self:
         """On PostgreSQL. Unlike the first workspace, a new one has every quota."""
+        # The port opens before the first workspace is made, and this one must not take its place.
+        self.as_owner(Session("/api/v1"), Request("GET", "/workspace"))
         name, store = f"bench-{secrets.token_hex(4)}", ["--database-url", self.settings.database_url]
         token = self.command("workspace", "create", name, *store)["token"]
         self.command("workspace", "quota", name, *quotas, *store)
