@@ -4,6 +4,9 @@ import re
 
 from .support import ROOT
 
+#: Leaves out a page's command for its own tests.
+OWN_TESTS = {"MOCKYARD_BIN=": "it starts a suite that tests/run starts too"}
+
 
 class Guide:
     """As a context manager, it fails if a block was neither taken nor given a reason to be left out."""
@@ -14,12 +17,16 @@ class Guide:
         for words in left_out or {}:
             self.block(words)
 
-    def block(self, words: str) -> str:
-        """Takes the first remaining block that has these words."""
+    def block(self, words: str, filled_in: dict[str, str] | None = None) -> str:
+        """Takes the first remaining block that has these words, with a value in place of each placeholder."""
         found = [block for block in self.unused if words in block]
         assert found, f"{self.page} has no block with `{words}`"
-        self.unused.remove(found[0])
-        return str(found[0])
+        block: str = found[0]
+        self.unused.remove(block)
+        for placeholder, value in (filled_in or {}).items():
+            assert placeholder in block, f"{self.page} has no `{placeholder}` in:\n{block}"
+            block = block.replace(placeholder, value)
+        return block
 
     def __enter__(self) -> "Guide":
         return self

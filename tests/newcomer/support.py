@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+CONFIG = "plurai_sim/plurai.config.yaml"
 TIMEOUT = 120
 
 
@@ -34,6 +35,20 @@ class Terminal:
         node = Path(shutil.which("node") or "/usr/bin/node").parent
         path = f"{programs}:{node}:/usr/bin:/bin"
         return cls(project, {"HOME": str(home), "PATH": path, "MOCKYARD_LISTEN": "127.0.0.1:0"})
+
+    @classmethod
+    def at(cls, folder: Path, env: dict[str, str]) -> "Terminal":
+        """In another suite's project, with that suite's variables."""
+        programs = Path(env["HOME"]) / ".local/bin"
+        programs.mkdir(parents=True)
+        (programs / "mockyard").symlink_to(binary())
+        return cls(folder, env | {"PATH": f"{programs}:{env.get('PATH', os.defpath)}"})
+
+    def typing(self, text: str) -> "Terminal":
+        """Its `$EDITOR` saves this text."""
+        typed = Path(self.env["HOME"]) / "typed"
+        typed.write_text(text)
+        return self.export(EDITOR=f"cp {typed}")
 
     def export(self, **variables: str) -> "Terminal":
         return replace(self, env=self.env | variables)

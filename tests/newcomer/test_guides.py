@@ -10,30 +10,15 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import pytest
+import yaml
 from rig import Model, Request, call
 from rig.model import Reply
 from rig.venvs import python_for
 
 from .guide import Guide
-from .support import ROOT, TIMEOUT, Terminal
+from .support import CONFIG, ROOT, TIMEOUT, Terminal
 
 HERE = Path(__file__).parent
-BILLING = ROOT / "examples/billing"
-CONFIG = "plurai_sim/plurai.config.yaml"
-
-
-@pytest.fixture
-def terminal(tmp_path: Path) -> Terminal:
-    terminal = Terminal.open(tmp_path)
-    terminal.run("git init --quiet")
-    return terminal
-
-
-@pytest.fixture
-def billing(terminal: Terminal) -> Terminal:
-    terminal.copy(BILLING)
-    return terminal
 
 
 def documents(text: str) -> list[Any]:
@@ -230,6 +215,30 @@ def test_the_examples_of_the_other_guides_are_valid_together(billing: Terminal) 
     config += Guide("docs/harness.md").block("stubs:") + "closed_class_detectors: { invoice_id: 'inv_\\d+' }\n"
     billing.write(CONFIG, config)
     billing.run("mockyard check")
+
+
+def test_records(terminal: Terminal) -> None:
+    terminal.run("mockyard init")
+    config = yaml.safe_load(terminal.read(CONFIG))
+    with Guide("docs/records.md") as guide:
+        types = yaml.safe_load(guide.block("entity_types"))["world_state"]["entity_types"]
+    config["world_state"]["entity_types"] |= types
+    config["tools"] = {
+        "list_invoices": {"descriptor": {"args": {"user_id": "str"}}},
+        "create_invoice": {"descriptor": {"args": {"user_id": "str", "due_on": "date"}}},
+    }
+    terminal.write(CONFIG, yaml.safe_dump(config))
+    terminal.write(
+        "plurai_sim/records/invoices.csv", "Invoice ID;User ID;Due on;zip\ninv_007; u_1 ;31 Jan 2027;01234\n"
+    )
+    listed, created = documents(
+        terminal.run("""
+            mockyard call list_invoices '{"user_id": "u_1"}'
+            mockyard call create_invoice '{"user_id": "u_1", "due_on": "2027-02-28"}'
+        """)
+    )
+    assert created["invoice_id"] == "inv_008"
+    assert listed == [{"invoice_id": "inv_007", "user_id": "u_1", "due_on": "2027-01-31", "zip": "01234"}]
 
 
 def test_corpora(billing: Terminal) -> None:

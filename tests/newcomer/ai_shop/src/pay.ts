@@ -1,0 +1,5 @@
+export const client = {
+  usage() {
+    throw new Error("the payment service was reached");
+  },
+};
