@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import shlex
 import shutil
 import signal
 import subprocess
@@ -13,6 +14,8 @@ import pytest
 from agentforce.metadata import Action, DeployError
 from agentforce.org import GREETING, Drop, Hang, Response, Use, agent_error, rest_error, said
 from agentforce.project import HELLO, SUPPORT, TIMEOUT, Project, sample
+from newcomer.guide import OWN_TESTS, Guide
+from newcomer.support import Terminal
 
 PLANNER = "genAiPlannerBundles/Order_Desk/Order_Desk.genAiPlannerBundle"
 VERSION = "bots/Outfitters/v2.botVersion-meta.xml"
@@ -714,3 +717,28 @@ class TestKnowledge:
         shop.org.articles = None
         assert "Knowledge" in fetch(code=3)
         assert corpus(shop) == PUBLIC
+
+
+def test_the_guide(unscanned):
+    org, env = unscanned.org, unscanned.env
+    org.articles = ARTICLES
+    org.script["Boots?"] = [Use(KNOWLEDGE, {"query": "boots"})]
+    secrets = ("MOCKYARD_TOKEN", "SF_CLIENT_ID", "SF_CLIENT_SECRET")
+    filled_in = {
+        "https://mockyard.example.com": env["MOCKYARD_URL"],
+        "https://acme--test.sandbox.my.salesforce.com": env["SF_INSTANCE_URL"],
+        **{f"{name}=…": f"{name}={shlex.quote(env[name])}" for name in secrets},
+    }
+    with Guide("docs/agentforce.md", OWN_TESTS) as guide:
+        commands = guide.block("mockyard scan", filled_in)
+    terminal = Terminal.at(unscanned.root, {name: env[name] for name in ("HOME", "SF_AGENT_API_URL")})
+    terminal = terminal.typing("- { id: boots, turns: ['Boots?'], expect: { says: [thirty days] } }")
+    exports = "".join(line for line in commands.splitlines(keepends=True) if line.startswith("export "))
+    before, after = commands.split("\n\n")
+
+    terminal.run(before)
+    org.deploy(unscanned.sandbox)
+    with unscanned.configure() as config:
+        config["anonymize"] = False  # At a terminal, `run` asks.
+
+    assert "1 passed, 0 failed" in terminal.run(exports + after)

@@ -4,7 +4,10 @@ import json
 from pathlib import Path
 
 import pytest
+import yaml
 from claude_code.support import MARKER, Model, call, chat, copy_of, scripted
+from newcomer.guide import OWN_TESTS, Guide
+from newcomer.support import Terminal
 
 ORDERS, MAIL = "mcp__plugin_shop-desk_orders__", "mcp__plugin_shop-desk_mail_out__"
 SERVED = [f"{ORDERS}get_order", f"{ORDERS}cancel_order", f"{MAIL}send_mail", "mcp__helpdesk__create_ticket"]
@@ -113,16 +116,23 @@ def test_a_new_tool_is_drift_and_a_rescan_keeps_edits(shop):
     assert config["tools"]["get_order"]["descriptor"] == {"args": {"order_id": "str"}}
 
 
-def test_imported_schemas_reach_the_model(source, model):
-    done = source.scan().mockyard("import", "--mcp", "--", "python", "shop-desk/servers/orders.py")
-    assert done.returncode == 0, done.stdout + done.stderr
-    (source.root / MARKER).unlink()
+def test_the_guide_imports_schemas_that_reach_the_model(source, model):
     model.script = lambda _: "Hello."
+    env = dict(source.env)
+    key = env.pop("ANTHROPIC_API_KEY")
+    terminal = Terminal.at(source.root, env).typing(yaml.safe_dump(saying("Hello")))
 
-    source.run(saying("Hello"), trials=1).assert_passed()
+    with Guide("docs/claude-code.md", OWN_TESTS) as guide:
+        assert "1 passed, 0 failed" in terminal.run(guide.block("mockyard scan", {"…": key}))
+        agent = yaml.safe_load(guide.block("framework: claude-code"))
 
+    assert (source.root / MARKER).read_text() == "orders\n", "the real server starts once, for the import"
     (tool,) = (tool for tool in model.requests[0].body["tools"] if tool["name"] == f"{ORDERS}get_order")
     assert (tool["description"], tool["input_schema"]["required"]) == ("Fetch an order.", ["order_id"])
+
+    (source.root / MARKER).unlink()
+    source.configure(agent).run(saying("o_1"), trials=1).assert_passed()
+    assert "The request: o_1" in model.requests[-1].text
 
 
 def test_a_command_passes_over_two_turns(shop, model):

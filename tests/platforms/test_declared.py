@@ -15,6 +15,7 @@ from pathlib import Path
 import httpx2
 import pytest
 import yaml
+from newcomer.guide import OWN_TESTS, Guide
 
 TIMEOUT = 120
 KEY = "agent-key-5150"
@@ -93,7 +94,7 @@ class Agent:
         url = f"http://127.0.0.1:{self.server.server_port}"
         self.env = {"HOME": str(root), "PATH": os.environ["PATH"], "AGENT_URL": url, "AGENT_KEY": KEY}
         declared = {
-            "http": {"url": "${AGENT_URL}/chat", "headers": {"Authorization": "Bearer ${AGENT_KEY}"}},
+            "http": yaml.safe_load(Guide("docs/other-agents.md").block("framework: http"))["agent"],
             "command": {"command": [sys.executable, "relay.py", url, "two words", "$HOME"]},
         }
         self.config = WORLD | {"agent": {"framework": framework, **declared[framework]}}
@@ -344,6 +345,17 @@ def test_an_endpoint_that_is_down_stops_the_run(agent):
         agent.env["AGENT_URL"] = f"http://127.0.0.1:{deaf.getsockname()[1]}"
 
         assert stopped(agent.run(HELLO, "--trials", "2", "--jobs", "1", code=3))
+
+
+@only_command
+def test_the_guides_script_calls_its_tool(agent):
+    with Guide("docs/other-agents.md", OWN_TESTS | {"framework: http": "each endpoint here has it"}) as guide:
+        agent.config |= yaml.safe_load(guide.block("framework: command"))
+        (agent.root / "agent.sh").write_text(guide.block("#!/bin/sh"))
+    (agent.root / "agent.sh").chmod(0o755)
+
+    assert agent.run(CLOSE)["tally"]["pass"] == 1
+    assert agent.transcript("close")[0]["replies"] == ["I have closed it."]
 
 
 @only_command

@@ -18,6 +18,8 @@ sys.path.append(str(Path(__file__).parents[1] / "frameworks"))
 from n8n.export import AGENT, AI, BASE, MODEL, TRIGGER, Export
 from n8n.instance import Instance, free_ports
 from n8n.servers import Gateway, Production
+from newcomer.guide import OWN_TESTS, Guide
+from newcomer.support import Terminal
 from rig import Model, Project, by_turn, call
 
 WORLD = """
@@ -148,10 +150,22 @@ def stalled_run(project, model):
             released.set()
 
 
+def test_the_guide(desk, project, n8n, model, production):
+    shop = project(desk)
+    del shop.env["N8N_URL"], shop.env["N8N_API_KEY"]
+    model.script = by_turn({"Where is": [call("get_order", order_id="ord_1"), "Found it."]})
+    scenarios = asking("Where is ord_1?", expect={"checks": [{"called": "get_order"}]})
+    with Guide("docs/n8n.md", OWN_TESTS) as guide:
+        commands = guide.block("mockyard scan", {"http://localhost:5678": n8n.url, "...": n8n.key})
+        printed = Terminal.at(shop.root, shop.env).typing(yaml.safe_dump(scenarios)).run(commands)
+        assert shop.config["agent"] == yaml.safe_load(guide.block("framework: n8n"))["agent"]
+    assert "1 passed, 0 failed" in printed
+    assert production.paths == []
+
+
 def test_scan_reads_the_tools_the_steps_and_the_context(desk, project):
     scanned = project(desk).scan()
     config = scanned.config
-    assert (config["agent"]["framework"], config["agent"]["workflow"]) == ("n8n", "workflow.json")
     modes = {name: tool["mode"] for name, tool in config["tools"].items()}
     assert modes == dict.fromkeys(["Load_customer", "get_order", "Cancel_order", "Track_parcel"], "mock")
     assert config["tools"]["Cancel_order"]["descriptor"]["description"] == "Cancel an order that has not shipped"

@@ -9,7 +9,9 @@ import tomllib
 from pathlib import Path
 
 import pytest
-from claude_code.support import ROOT, Model, call, chat, claude, copy_of, scripted
+from claude_code.support import ROOT, Model, call, chat, claude, copy_of, program, scripted
+from newcomer.guide import Guide
+from newcomer.support import Terminal
 
 PLUGIN = ROOT / "plugin"
 MANUAL = ROOT / "docs/chat.md"
@@ -29,11 +31,12 @@ def model():
 
 @pytest.fixture
 def user(tmp_path, model):
-    """An empty repository, with mockyard on the PATH."""
+    """An empty repository, with mockyard and claude on the PATH."""
     (empty := tmp_path / "source/repository").mkdir(parents=True)
     project = copy_of(empty, tmp_path, model)
     (programs := tmp_path / "bin").mkdir()
     (programs / "mockyard").symlink_to(Path(os.environ["MOCKYARD_BIN"]).resolve())
+    (programs / "claude").symlink_to(program())
     project.env["PATH"] = f"{programs}:{os.defpath}"
     return project
 
@@ -57,8 +60,8 @@ def test_it_installs_from_the_marketplace_and_answers_to_the_manuals_names(user,
     checkout = tmp_path / "checkout"
     for folder in (".claude-plugin", "plugin"):
         shutil.copytree(ROOT / folder, checkout / folder)
-    claude(user, "plugin", "marketplace", "add", checkout)
-    claude(user, "plugin", "install", "mockyard@mockyard")
+    with Guide("docs/chat.md") as guide:
+        Terminal(checkout, user.env).run(guide.block("plugin install"))
     model.script = lambda _: "Done."
 
     assert sorted(page.stem for page in PLUGIN.glob("commands/*.md")) == COMMANDS

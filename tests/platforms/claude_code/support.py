@@ -15,7 +15,7 @@ from rig.project import MARKER
 from rig.venvs import ROOT, TARGET
 from rig.wire import Json
 
-__all__ = ["MARKER", "ROOT", "Model", "Project", "Run", "call", "chat", "claude", "copy_of", "scripted"]
+__all__ = ["MARKER", "ROOT", "Model", "Project", "Run", "call", "chat", "claude", "copy_of", "program", "scripted"]
 
 HERE = Path(__file__).parent
 _NOTES = re.compile(r"<system-reminder>.*?</system-reminder>", re.DOTALL)
