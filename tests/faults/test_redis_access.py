@@ -6,9 +6,11 @@ from pathlib import Path
 from urllib.parse import quote
 
 import pytest
+from newcomer.guide import Guide
 
 from .certificates import Authority
 from .cluster import Cluster
+from .redis import HOST
 
 ROOT = Path(__file__).resolve().parents[2]
 # Each of its parts is searched for in what the service prints.
@@ -56,9 +58,17 @@ def restrict(nodes: list) -> None:
         node.send("ACL", "SETUSER", "limited", "on", f">{PASSWORD}", *rules)
 
 
+def documented_url(scheme: str, nodes: dict) -> str:
+    """`nodes` has a server for each of its hosts."""
+    filled_in = {f"{name}:6379": f"{HOST}:{node.port}" for name, node in nodes.items()}
+    filled_in |= {"user:": "limited:", ":password@": f":{quote(PASSWORD, safe='')}@"}
+    with Guide("docs/redis.md") as guide:
+        return re.search(rf"^MOCKYARD_REDIS_URL=({scheme}://\S+)", guide.block("REDIS_URL", filled_in), re.M)[1]
+
+
 def test_password(start_redis, assert_serves):
     redis = start_redis(password=PASSWORD)
-    assert_serves(redis.url(), [redis])
+    assert_serves(documented_url("redis", {"redis.internal": redis}), [redis])
 
 
 def test_tls_with_a_private_ca_and_a_client_certificate(start_redis, assert_serves, authority):
@@ -73,10 +83,11 @@ def test_restricted_user(start_redis, assert_serves):
     assert redis.send("ACL", "LOG") == []
 
 
-def test_restricted_user_in_a_cluster(start_redis, assert_serves):
-    cluster = Cluster(start_redis, password="administrator")
+def test_restricted_user_in_a_cluster_over_tls(start_redis, assert_serves, authority):
+    cluster = Cluster(start_redis, password="administrator", tls=authority)
     restrict(cluster.nodes)
-    assert_serves(cluster.url("limited", PASSWORD), cluster.nodes)
+    url = documented_url("rediss", {"node-1": cluster.nodes[0], "node-2": cluster.nodes[1]})
+    assert_serves(url, cluster.nodes, **authority.variables)
     assert [node.send("ACL", "LOG") for node in cluster.nodes] == [[], [], []]
 
 

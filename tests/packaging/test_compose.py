@@ -1,10 +1,14 @@
 """The Compose file as Compose reads it. No container runs."""
 
 import json
+import os
+import shutil
 import subprocess
 from urllib.parse import urlsplit
 
 import pytest
+from newcomer.guide import Guide
+from newcomer.support import Terminal
 from packaging_tools import ROOT, compose_config, free_port, listens, running, tool
 
 SECRETS = {"POSTGRES_PASSWORD": "first", "REDIS_PASSWORD": "second", "MOCKYARD_BOOTSTRAP_TOKEN": "third"}
@@ -22,6 +26,17 @@ def test_no_secret_has_a_default(missing):
     done = compose_config({name: value for name, value in SECRETS.items() if name != missing})
     assert done.returncode != 0
     assert missing in done.stderr
+
+
+def test_the_guide_makes_the_secrets_where_compose_reads_them(tmp_path):
+    shutil.copytree(ROOT / "docker", tmp_path / "docker", ignore=shutil.ignore_patterns(".env"))
+    up = {"docker compose up --build --wait": f"{tool('docker-compose')} config --format json"}
+    printed = Terminal(tmp_path, {"PATH": os.defpath}).run(Guide("docs/kubernetes.md").block("docker compose", up))
+
+    env = json.loads(printed)["services"]["mockyard"]["environment"]
+    passwords = {urlsplit(env[f"MOCKYARD_{store}_URL"]).password for store in ("DATABASE", "REDIS")}
+    assert [len(secret) for secret in {*passwords, env["MOCKYARD_BOOTSTRAP_TOKEN"]}] == [48] * 3
+    assert (tmp_path / "docker/.env").stat().st_mode & 0o077 == 0
 
 
 def test_only_the_service_is_published_and_on_loopback(services):

@@ -12,7 +12,10 @@ from pathlib import Path
 
 import httpx2
 import pytest
+import yaml
 from conftest import empty_database, setting
+from newcomer.guide import Guide
+from newcomer.support import Terminal
 from packaging_tools import (
     ROOT,
     TIMEOUT,
@@ -24,6 +27,7 @@ from packaging_tools import (
     pod_of,
     render,
     running,
+    the,
     tool,
     wait_until,
 )
@@ -139,6 +143,34 @@ def test_the_minimal_pod(database, http, tmp_path):
         assert whoami(urls["http"], token).returncode == 0
 
 
+def test_the_guides_release_starts_with_the_guides_secret(database, http, tmp_path):
+    left_out = {
+        "docker build": "it needs Docker; tests/packaging/image builds the file with buildah",
+        "docker compose": "test_compose.py has it",
+        "mockyard backup": "the pod with everything has it",
+    }
+    with Guide("docs/kubernetes.md", left_out) as guide:
+        install, connect = guide.block("helm install", {"postgres://…": database}).split("\n\n")
+    # With no cluster, kubectl only notes its arguments, and Helm renders what it would install.
+    stand_ins = f"""
+        kubectl() {{ echo "$@" > ~/kubectl; }}
+        helm() {{ {tool("helm")} template "${{@:2}}"; }}
+    """
+    terminal = Terminal.at(ROOT, {"HOME": str(tmp_path)})
+    manifests = list(filter(None, yaml.safe_load_all(terminal.run(stand_ins + install))))
+    created = (tmp_path / "kubectl").read_text()
+    secret = dict(re.findall(r"--from-literal ([\w-]+)=(\S+)", created))
+    held = {re.match(r"create secret generic (\S+)", created)[1]: secret}
+
+    service = the("Service", manifests)
+    forward, invite = connect.splitlines()
+    assert f"service/{service['metadata']['name']} 7700:{service['spec']['ports'][0]['port']} " in forward
+    assert "http://127.0.0.1:7700" in invite
+    with started(pod_of(manifests)["spec"], held, tmp_path / "pod", http) as (_, urls, _):
+        client = terminal.export(MOCKYARD_TOKEN=secret["bootstrap-token"])
+        assert "/join?key=" in client.run(invite.replace("http://127.0.0.1:7700", urls["http"]))
+
+
 def whoami(url, token):
     return subprocess.run([setting("MOCKYARD_BIN"), "whoami"], env={"MOCKYARD_URL": url, "MOCKYARD_TOKEN": token})
 
@@ -162,10 +194,14 @@ def test_the_pod_with_everything(database, tls_redis, receiver, http, tmp_path):
         assert whoami(urls["http"], token).returncode == 0
         assert "mockyard_connections_open" in http.get(f"{urls['metrics']}/metrics").text
 
-        # As `kubectl exec` would run them.
-        binary = process.args[0]
-        backup = subprocess.run([binary, "backup", "-"], env=env, stdout=subprocess.PIPE, check=True).stdout
-        subprocess.run([binary, "restore", "--replace", "-"], env=env, input=backup, check=True)
+        # In place of `kubectl exec`, its command runs here with the pod's variables.
+        kubectl = 'kubectl() { [[ $1 == exec ]] || return 0; while [[ $1 != -- ]]; do shift; done; "${@:2}"; }\n'
+        Terminal.at(tmp_path, {"HOME": str(tmp_path), **env}).run(
+            kubectl + Guide("docs/kubernetes.md").block("mockyard backup")
+        )
+        backup = (tmp_path / "mockyard.backup").stat()
+        assert backup.st_size > 0
+        assert backup.st_mode & 0o077 == 0
 
         stopped_at = time.monotonic()
         process.terminate()

@@ -1,5 +1,6 @@
 """The spans, metrics and logs of `mockyard serve`. Each test stops it first, so that nothing is still on its way."""
 
+import json
 import time
 from collections import Counter
 from contextlib import closing
@@ -9,6 +10,8 @@ from urllib.parse import urlsplit
 
 import httpx2
 import pytest
+from newcomer.guide import Guide
+from newcomer.support import Terminal
 from processes import PARENT, SAMPLED, TOOL_ROUTE, TOOL_SPAN, TRACE, UNSAMPLED, free_port, python
 from prometheus_client.parser import text_string_to_metric_families
 from receiver import attributes, eventually
@@ -45,6 +48,14 @@ def test_one_trace_runs_from_a_program_to_the_handler(serve, backend, receiver, 
         ["async", TOOL_SPAN, "handler keep"],
         [TOOL_SPAN, "handler keep"],
     ]
+
+
+def test_the_guides_command_exports_spans(receiver, tmp_path):
+    with Guide("docs/telemetry.md", {"request_id": "the test of the logs has it"}) as guide:
+        command = guide.block("mockyard serve", {"http://collector:4318": receiver.url})
+    with Terminal.open(tmp_path / "home").export(OTEL_BSP_SCHEDULE_DELAY="50").serving(f"env {command}") as client:
+        client.run("mockyard whoami")
+        eventually(lambda: receiver.spans("GET /api/v1/"))
 
 
 def test_a_calls_span_is_as_documented(serve, receiver):
@@ -265,6 +276,9 @@ def test_logs_are_json_with_request_ids(serve):
     assert abs(datetime.fromisoformat(line["timestamp"]).timestamp() - time.time()) < 60
     assert (line["level"], line["method"], line["path"], line["status"]) == ("INFO", "POST", opened.url.path, 201)
     assert line["ms"] > 0
+    shown = json.loads(Guide("docs/telemetry.md").block("request_id"))
+    assert list(shown) == [key for key in line if key != "trace_id"]
+    assert (line["target"], line["message"]) == (shown["target"], shown["message"])
     assert crashed.headers["x-request-id"] == "my-own-id"
     assert {line["trace_id"] for line in caused_by(crashed)} == {TRACE}
     assert ("WARN", 500) in [(line["level"], line.get("status")) for line in caused_by(crashed)]
