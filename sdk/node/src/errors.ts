@@ -48,6 +48,15 @@ export function unknownTools(...names: string[]): HarnessError {
   );
 }
 
+export function carriedOutInline(names: string[], reason: string): HarnessError {
+  return new HarnessError(
+    "not_intercepted",
+    names.map((name) => `the real code of the mock tool ${name} could run, as ${reason}`).join("; "),
+    "Move its code into a function of the tool's name, or `route` to the function that has it, and import that " +
+      "file in the harness. Give it `mode: real` to let it run. If its calls run no code, say so with `tool(name)`.",
+  );
+}
+
 export function unmockable(name: string, reason: string): HarnessError {
   return new HarnessError(
     "not_intercepted",

@@ -4,11 +4,11 @@ import { replaceBinding } from "../loader/index.js";
 import type { Binding } from "../loader/plan.js";
 import { ai } from "./ai/index.js";
 import type { Framework } from "./framework.js";
-import { langchain } from "./langchain.js";
+import { langchain, langchainAgents } from "./langchain.js";
 import { langgraph } from "./langgraph/index.js";
 import { openaiAgents } from "./openai-agents/index.js";
 
-export const frameworks: readonly Framework[] = [ai, langchain, langgraph, openaiAgents];
+export const frameworks: readonly Framework[] = [ai, langchain, langchainAgents, langgraph, openaiAgents];
 
 export const frameworkDeclarations = Object.fromEntries(
   frameworks.map(({ package: name, hooks }) => [name, Object.keys(hooks)]),

@@ -5,6 +5,7 @@ import { around } from "../patching.js";
 import type { ToolSpec } from "../spec.js";
 import { type Callable, field, type Fields, isAsyncIterable, isObject, isPlain, listed, toText } from "../values.js";
 import { type Class, type Framework, moduleBeside } from "./framework.js";
+import { countToolNodes, countTools, vetOffers } from "./langchain-offers.js";
 import { loadedLangGraph } from "./langgraph/module.js";
 import { declares } from "./schemas.js";
 
@@ -20,9 +21,11 @@ export const langchain: Framework = {
   package: "@langchain/core",
   runsTools: true,
   hooks: {
-    StructuredTool({ prototype }: Class, file) {
+    BaseChatModel: vetOffers,
+    StructuredTool(tool: Class, file) {
+      countTools(tool);
       // Each subclass has its own `_call`, so it is wrapped on the tool, when that is first called.
-      around<Tool>(prototype, "call", function (call, ...args) {
+      around<Tool>(tool.prototype, "call", function (call, ...args) {
         if (!intercepted.has(this)) {
           intercepted.add(this);
           around(this, "_call", (real, input, manager, config) => {
@@ -33,13 +36,21 @@ export const langchain: Framework = {
       });
     },
     // What `runnable.asTool()` returns.
-    RunnableToolLike({ prototype }: Class, file) {
-      around<Tool>(prototype, "invoke", function (invoke, input, ...rest) {
+    RunnableToolLike(tool: Class, file) {
+      countTools(tool);
+      around<Tool>(tool.prototype, "invoke", function (invoke, input, ...rest) {
         const call = field(input, "type") === "tool_call" ? input : { args: input };
         return run(this, field(call, "args"), field(call, "id"), file, () => invoke(input, ...rest));
       });
     },
   },
+};
+
+/** `createAgent`, which has a `ToolNode` of its own. */
+export const langchainAgents: Framework = {
+  package: "langchain",
+  runsTools: false,
+  hooks: { ToolNode: countToolNodes },
 };
 
 async function run(tool: Tool, input: unknown, callId: unknown, file: string, real: Callable): Promise<unknown> {

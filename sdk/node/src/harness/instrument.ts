@@ -3,7 +3,7 @@
 import { frameworkDeclarations, hookFramework } from "../frameworks/index.js";
 import { installLoader } from "../loader/index.js";
 import { intercepted, onlyMakesTool } from "../mocking/functions.js";
-import { cover, routeOf } from "../mocking/ledger.js";
+import { cover, noteHabits, routeOf } from "../mocking/ledger.js";
 import { stubEnvironment } from "../stubs/environment.js";
 import { ModuleStubs } from "../stubs/modules.js";
 import { isCallable } from "../values.js";
@@ -30,6 +30,7 @@ export function instrument(runner: Runner, { stubs, compiler = [] }: Load): void
       return intercepted(tool, fn, options);
     },
     instrumented: (names) => names.forEach((name) => cover(routeOf(name).tool)),
+    noted: noteHabits,
     rebind: (binding) =>
       Object.hasOwn(frameworkDeclarations, binding.owner) ? hookFramework(binding) : moduleStubs.replace(binding),
     stub: (stub) => moduleStubs.standInFor(stub),

@@ -49,7 +49,7 @@ export async function load(runner: Runner, request: Load): Promise<Harness> {
       `Export \`${name}(${parameters})\` from it.`,
     );
   }
-  // A framework's tools are intercepted by name, even those that a factory or an MCP server supplies later.
+  // A factory or an MCP server may supply a framework's tools later, so those are proven when a model is told of them.
   if (!isFrameworks()) proveInterception(runner);
   return harness as Harness;
 }

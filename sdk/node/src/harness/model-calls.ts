@@ -4,10 +4,17 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { specOf, stop } from "../backend.js";
 import { unknownTools } from "../errors.js";
 import { type Usage, usageEntry } from "../messages.js";
+import { namesOf, offeredIn, refuseUnproven, unproven } from "../mocking/proof.js";
 import { around } from "../patching.js";
 import { field, isObject, listed, parsed } from "../values.js";
 
 const MODEL_PATH = /\/(?:completions|responses|messages)$|:(?:streamG|g)enerateContent$/;
+/** Ollama's, Cohere's, Bedrock's and the AI Gateway's, whose tokens are not counted. */
+const OTHER_MODEL_PATH = /\/(?:chat|generate|converse|language-model)$/;
+const SAID = /"(?:content|text|delta|response|arguments|partial_json)"\s*:\s*("[^"\\]*(?:\\.[^"\\]*)*")/g;
+/** Anthropic and Gemini give a structured answer as an object, and not as text. */
+const STRUCTURED = /"(?:input|args)"\s*:\s*\{[^}]*/g;
+const CHOICE = /(?:^|["'<>:])\s*([\w.-]+)(?=[ \t]*(?:$|["'<>([]))/gm;
 // For a stream that the agent left unfinished.
 const LONGEST_WAIT_MS = 500;
 
@@ -16,10 +23,20 @@ const counted: Promise<Usage | undefined>[] = [];
 export function watchModelCalls(isFrameworks: () => boolean): void {
   around(globalThis, "fetch", async (fetch, resource, init) => {
     const path = String(field(resource, "url") ?? resource).replace(/\?.*/, "");
-    if (!MODEL_PATH.test(path)) return fetch(resource, init);
-    if (!isFrameworks()) refuseUnknownTools(parsed(field(init, "body")));
+    const isCounted = MODEL_PATH.test(path);
+    const missed = unproven();
+    if (!isCounted && missed.length === 0) return fetch(resource, init);
+    const body = await bodyOf(resource, init);
+    const offered = offeredIn(parsed(body));
+    if (isCounted && !isFrameworks()) refuseUnknownTools(offered);
+    // At any path, as a provider or a gateway may have its own.
+    refuseUnproven(namesOf(offered));
     const response = (await fetch(resource, init)) as Response;
-    if (response.ok)
+    if (!isCounted && !OTHER_MODEL_PATH.test(path)) return response;
+    // A prompt or a schema may describe tools too. Then the answer is held back until it has been read.
+    const described = missed.filter((name) => body.includes(name));
+    if (described.length > 0) refuseUnproven(chosenIn(await response.clone().text(), described));
+    if (isCounted && response.ok)
       counted.push(
         response
           .clone()
@@ -39,17 +56,27 @@ export async function takeUsage(): Promise<Usage[]> {
 }
 
 /** With no framework, only the model's list of tools shows which functions the agent would dispatch to. */
-function refuseUnknownTools(request: unknown): void {
-  const offered = listed(field(request, "tools")).flatMap(
-    (tool) => field(tool, "functionDeclarations", "function") ?? tool,
-  );
+function refuseUnknownTools(offered: unknown[]): void {
   const own = offered.filter((tool) =>
     [undefined, "function", "custom"].includes(field(tool, "type") as string | undefined),
   );
-  const unknown = own
-    .map((tool) => field(tool, "name"))
-    .filter((name): name is string => typeof name === "string" && !specOf(name));
+  const unknown = namesOf(own).filter((name) => !specOf(name));
   if (unknown.length > 0) stop(unknownTools(...unknown));
+}
+
+async function bodyOf(resource: unknown, init: unknown): Promise<string> {
+  const body = field(init, "body");
+  if (body === undefined && resource instanceof Request) return resource.clone().text();
+  return body instanceof Uint8Array ? Buffer.from(body).toString() : typeof body === "string" ? body : "";
+}
+
+/** The names that an answer chooses, as in `{"action": "get_user"}` or `Action: get_user`, and not in prose. */
+function chosenIn(answer: string, names: string[]): string[] {
+  // A stream may cut a name anywhere.
+  const pieces = Array.from(answer.matchAll(SAID), ([, text]) => String(parsed(text)));
+  const texts = [pieces.join(""), ...pieces, ...(answer.match(STRUCTURED) ?? [])];
+  const chosen = new Set(texts.flatMap((text) => Array.from(text.matchAll(CHOICE), ([, name]) => name)));
+  return names.filter((name) => chosen.has(name));
 }
 
 /** A stream gives its counts in several events. */

@@ -1,3 +1,5 @@
+import type { Habits } from "./habits.js";
+
 /** What the loader does to modules. It is plain data, as the hooks for ES modules run on a thread of their own. */
 export interface Plan {
   /** An argv prefix. */
@@ -25,6 +27,8 @@ export interface Intrinsics {
   define(name: string, fn: unknown): unknown;
   /** A module with functions of these names has been loaded. */
   instrumented(names: string[]): void;
+  /** A module with these habits has been loaded. */
+  noted(habits: Habits): void;
   rebind(binding: Binding): void;
   stub(stub: string): unknown;
 }

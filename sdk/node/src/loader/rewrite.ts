@@ -4,6 +4,7 @@ import { spawnSync } from "node:child_process";
 import { folded } from "../spec.js";
 import { isDeclaredModule, isProjectFile, isTypeScript, packageOf } from "./files.js";
 import { isModule, withCommonJsScope } from "./formats.js";
+import { habitsIn } from "./habits.js";
 import { intrinsic, type Plan } from "./plan.js";
 
 const DEFINITION = /Symbol\.for\("mockyard\.define"\)\]\(\s*"([^"]+)"/g;
@@ -29,7 +30,9 @@ function rewritten(source: string, file: string, plan: Plan): string {
     return declared.reduce((code, name) => rebinding(code, file, packageOf(file) ?? "", name), source);
   }
   const stubbed = plan.stubbedAttributes.filter(({ module }) => module === file);
-  return stubbed.reduce((code, { stub, name }) => rebinding(code, file, stub, name), compiled(source, file, plan));
+  const habits = habitsIn(source, plan.functions);
+  const own = compiled(source, file, plan) + (habits ? `\n;${intrinsic("noted")}(${JSON.stringify(habits)});` : "");
+  return stubbed.reduce((code, { stub, name }) => rebinding(code, file, stub, name), own);
 }
 
 function compiled(source: string, file: string, { compiler: [program = "", ...prefix], functions }: Plan): string {

@@ -6,7 +6,7 @@ import { spelling } from "../spec.js";
 import { type Callable, isCallable, type Json } from "../values.js";
 import { dispatch } from "./dispatch.js";
 import { intercepted, onlyMakesTool, type WrapOptions } from "./functions.js";
-import { addRoute, cover } from "./ledger.js";
+import { addRoute, coverByHand } from "./ledger.js";
 
 export type { WrapOptions };
 
@@ -18,7 +18,7 @@ export function mockWrap<F extends (...args: never[]) => unknown>(fn: F, name = 
       "mockWrap was given a function with no name",
       "Pass the tool's name too.",
     );
-  cover(name);
+  coverByHand(name);
   return intercepted(name, fn as unknown as Callable, options) as unknown as F;
 }
 
@@ -51,7 +51,7 @@ export function route(name: string, target: string | [holder: object, key: strin
 
 /** Declares a mock tool that has no function, and returns one that calls it. */
 export function tool<Result = Json>(name: string): (args?: object) => Promise<Result> {
-  cover(name);
+  coverByHand(name);
   const real = () => {
     throw new HarnessError("invalid_harness", `${name} has no code to run`, "Give it `mode: mock`.");
   };

@@ -1,6 +1,8 @@
-/** What is known to be intercepted. The proof before the first turn reads it. */
+/** What is known to be intercepted. The proofs, before the first turn and at each model call, read it. */
 
 import { EventEmitter } from "node:events";
+import { specOf } from "../backend.js";
+import type { Habits } from "../loader/habits.js";
 import { folded } from "../spec.js";
 import type { WrapOptions } from "./functions.js";
 
@@ -10,6 +12,9 @@ export interface Route {
 }
 
 const covered = new Set<string>();
+const byHand = new Set<string>();
+const held = new Set<string>();
+const habits: Habits[] = [];
 const routes = new Map<string, Route>();
 
 /** Emits `route` with a function's name, which the loader must instrument from then on. */
@@ -18,7 +23,26 @@ export const changes = new EventEmitter<{ route: [name: string] }>();
 export const cover = (tool: string): void => void covered.add(folded(tool));
 export const isCovered = (tool: string): boolean => covered.has(folded(tool));
 
+export function coverByHand(tool: string): void {
+  cover(tool);
+  byHand.add(folded(tool));
+}
+
+/** Notes a framework's tool, whose calls that framework's hooks see. */
+export const hold = (tool: string): void => void held.add(folded(specOf(tool)?.name ?? tool));
+export const isHeld = (tool: string): boolean => held.has(folded(tool));
+
+export const noteHabits = (ofModule: Habits): void => void habits.push(ofModule);
+
+/** Whether the agent's loop has a branch for the tool, and calls neither a tool object nor a function of its name. */
+export const hasInlineBranch = (tool: string): boolean =>
+  !byHand.has(folded(tool)) &&
+  habits.some(({ readsCalls }) => readsCalls) &&
+  habits.some(({ singledOut }) => singledOut.includes(tool)) &&
+  !habits.some(({ invokesTools, used }) => invokesTools || used.includes(tool));
+
 export function addRoute(functionName: string, route: Route): void {
+  byHand.add(folded(route.tool));
   routes.set(folded(functionName), route);
   changes.emit("route", functionName);
 }

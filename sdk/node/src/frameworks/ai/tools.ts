@@ -1,18 +1,26 @@
 import { specOf, stop } from "../../backend.js";
 import { unmockable } from "../../errors.js";
 import { dispatch } from "../../mocking/dispatch.js";
+import { hold } from "../../mocking/ledger.js";
 import { type Callable, field, type Fields, isAsyncIterable, isCallable, isObject } from "../../values.js";
 import { declares } from "../schemas.js";
+import { watchingBareTools } from "./bare-tools.js";
 
 /** `generate`, with each tool that it is given dispatched under its key. */
-export function interceptingTools(generate: Callable): Callable {
+export function interceptingTools(generate: Callable, isStream: boolean): Callable {
   return (options, ...rest) => {
     if (!isObject(options) || !isObject(options.tools)) return generate(options, ...rest);
+    Object.keys(options.tools).forEach(hold);
     const tools = Object.entries(options.tools).map(([name, tool]) => [
       name,
       isObject(tool) ? standIn(name, tool) : tool,
     ]);
-    return generate({ ...options, tools: Object.fromEntries(tools) as Fields }, ...rest);
+    return watchingBareTools(
+      (given) => generate(given, ...rest),
+      options,
+      Object.fromEntries(tools) as Fields,
+      isStream,
+    );
   };
 }
 

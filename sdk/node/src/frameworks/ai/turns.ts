@@ -1,6 +1,7 @@
 import type { AgentOptions, Reply, Turn } from "../../driving/turn.js";
 import { field, type Fields, isCallable, isObject, toText } from "../../values.js";
 import { isApproval, question, refusal } from "../approvals.js";
+import { unwatched } from "./bare-tools.js";
 
 interface Agent {
   tools?: Record<string, Fields>;
@@ -44,7 +45,8 @@ export const isResult = (value: unknown): value is Result =>
 export async function drive(agent: Agent, turn: Turn, options: AgentOptions): Promise<Reply> {
   const chat = turn.keep("ai", () => ({ messages: [] as unknown[], pending: [] as Pending, context: turn.context }));
   chat.messages.push(chat.pending.length > 0 ? answers(chat.pending, turn.choice) : userMessage(turn));
-  const result = await agent.generate({ ...contextFor(agent, chat.context), ...options, messages: [...chat.messages] });
+  const request = { ...contextFor(agent, chat.context), ...options, messages: [...chat.messages] };
+  const result = unwatched(await agent.generate(request));
   const reply = await replyIn(result, turn.isPipeline);
   chat.messages.push(...(reply.messages ?? []));
   chat.pending = await pendingIn(result);

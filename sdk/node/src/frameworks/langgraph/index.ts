@@ -2,13 +2,14 @@
 
 import { field, isCallable, isObject } from "../../values.js";
 import type { Class, Framework } from "../framework.js";
+import { countToolNodes } from "../langchain-offers.js";
 import { type Graph, langGraphAt, pregels } from "./module.js";
 import { drive } from "./turns.js";
 
 export const langgraph: Framework = {
   package: "@langchain/langgraph",
   runsTools: false,
-  hooks: { Pregel: (pregel: Class, file) => pregels.add(pregel, file) },
+  hooks: { Pregel: (pregel: Class, file) => pregels.add(pregel, file), ToolNode: countToolNodes },
   drive(agent, turn, options) {
     const entry = isObject(agent) && isCallable(agent.compile) ? agent.compile() : agent;
     // `createAgent` returns a wrapper, which has defaults of its own to add to each call.

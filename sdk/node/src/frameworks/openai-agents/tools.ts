@@ -3,6 +3,7 @@
 import { specOf, stop } from "../../backend.js";
 import { unknownTools, unmockable } from "../../errors.js";
 import { dispatch, errorText } from "../../mocking/dispatch.js";
+import { hold } from "../../mocking/ledger.js";
 import { around } from "../../patching.js";
 import { type Callable, field, type Fields, isObject, parsed } from "../../values.js";
 import type { Class } from "../framework.js";
@@ -29,6 +30,7 @@ export function interceptingExecute(build: Callable): Callable {
     };
     const tool = build({ ...options, name: options.name || options.execute.name, execute }) as Tool;
     intercepted.add(tool.invoke as object);
+    hold(tool.name);
     return tool;
   };
 }
@@ -52,6 +54,7 @@ export function hookAgents({ prototype }: Class): void {
 /** Before the model is offered a tool. */
 function vet(tool: Tool): void {
   if (tool.type === "function") {
+    hold(tool.name);
     if (intercepted.has(tool.invoke as object)) return;
     around(tool, "invoke", (invoke, context, input, details) =>
       run(tool, parsed(input), context, () => invoke(context, input, details)),
