@@ -63,6 +63,53 @@ def test_use_is_reported_once_in_each_attempt_and_not_at_import(start):
         harness.begin()
 
 
+SCRIPTED = """
+    import contextlib
+    from unittest.mock import DEFAULT
+    import payments
+
+    payments.Charge.create.return_value = {"id": "ch_1"}
+    payments.ping.return_value = None
+    payments.Client.return_value.balance.return_value = 7
+    payments.session.return_value.__enter__.return_value.get.return_value = "row"
+    payments.pool.acquire.return_value.__aenter__.return_value = "connection"
+    payments.double.side_effect = lambda n: n * 2 or DEFAULT
+    payments.double.return_value = "nothing"
+    payments.refund.side_effect = payments.CardError("declined")
+    payments.void.side_effect = KeyError
+    payments.poll.side_effect = ["pending", TimeoutError("slow"), "paid"]
+
+    def rows():
+        with payments.session() as one, contextlib.ExitStack() as stack:
+            return one.get(), stack.enter_context(payments.session()).get()
+
+    async def connection():
+        async with payments.pool.acquire() as acquired:
+            return acquired
+"""
+
+
+def test_a_stub_gives_its_return_value(start):
+    harness = start(evaluating(SCRIPTED), stubs={"modules": ["payments"]})
+    harness.begin()
+    assert harness.evaluate("payments.Charge.create(amount=5), payments.ping(print)") == [{"id": "ch_1"}, None]
+    assert harness.take_notices() == [("stub_used", "payments")]
+    assert harness.evaluate("payments.Client('key').balance(), rows()") == [7, ["row", "row"]]
+    assert harness.evaluate("connection()") == "connection"
+
+
+def test_a_stub_has_its_side_effect_and_a_list_starts_again_in_each_attempt(start):
+    harness = start(evaluating(SCRIPTED), stubs={"modules": ["payments"]})
+    for _ in range(2):
+        harness.begin()
+        assert harness.evaluate("payments.double(2), payments.double(n=0)") == [4, "nothing"]
+        assert harness.turn("payments.refund()")["message"].endswith("CardError: declined")
+        assert harness.turn("payments.void()")["message"].startswith("KeyError")
+        assert harness.evaluate("payments.poll()") == "pending"
+        assert harness.turn("payments.poll()")["message"] == "TimeoutError: slow"
+        assert harness.evaluate("payments.poll()") == "paid"
+
+
 def test_a_misspelt_attribute_stops_the_run(start):
     stubs = {"attributes": ["settings.conect"]}
     problem = start(evaluating("import settings\n"), modules={"settings": SETTINGS}, stubs=stubs).loaded
