@@ -4,6 +4,7 @@ import ast
 import csv
 import io
 import json
+import re
 
 import pytest
 import yaml
@@ -25,6 +26,7 @@ tools:
         first_name: { type: str, examples: [<Ondrej>] }
         kind: { type: str, enum: [Bill, will] }
     behavior: { update: bill, map: { bill: id } }
+    state_updates: { bill: price, payer: { value: <Ondrej> }, seen: { value: { last_name: <Brown> } } }
 world_state:
   entity_types:
     bill:
@@ -91,6 +93,10 @@ def test_csv_with_any_separator(separator: str) -> None:
     rows = [["Our customers"], [], ["ID", "First Name", "Note"], ["007", " <ngozi> ", '"a, ""b"";\n<Ngozi>"']]
     text = check({"records/a.csv": "\r\n".join(separator.join(row) for row in rows).replace("|<", "| <")})
     assert [len(row) for row in csv.reader(io.StringIO(text["records/a.csv"]), delimiter=separator)] == [1, 0, 3, 3]
+
+
+def test_a_list_of_state_keys_is_kept() -> None:
+    check({CONFIG: re.sub("state_updates: .*", "state_updates: [bill, mark]", BILLING)})
 
 
 def test_python_code_is_kept() -> None:

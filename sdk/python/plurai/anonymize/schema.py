@@ -53,7 +53,7 @@ class Schema:
         for depth, key in enumerate(segment.path):
             if is_name:
                 owner, keyword, is_name = key, "", False
-            elif key in _DATA:
+            elif key in _DATA or (key == "value" and segment.path[depth - 2 : depth - 1] == ("state_updates",)):
                 self._read_config_data(segment, owner, key, segment.path[depth + 1 :])
                 return
             elif key != ITEM:
