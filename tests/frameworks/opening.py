@@ -17,3 +17,28 @@ def request_with_file(app):
 
     assert run.replies("a") == [["Hello."], ["You are welcome."]]
     return app.model.requests[-1].body
+
+
+def run_with_files(app, *files):
+    """The user hands over these, of `bill.pdf`, `note.txt`, `photo.png`, `parts.zip` or addresses."""
+    app.configure("agent.io: {input: [text, file, image_url]}").write("bill.pdf", "%PDF-1.4").write("note.txt", "note")
+    app.write("photo.png", "picture").write("parts.zip", "PK")
+    return app.run([scenario("a", {"message": "Thanks", "files": list(files)}, says=["welcome"])], trials=1)
+
+
+def assert_files_reach_openai(app):
+    run_with_files(app, "bill.pdf", "note.txt", "photo.png").assert_passed()
+
+    _, bill, note, photo = app.model.requests[-1].body["messages"][-1]["content"]
+    assert bill["file"] == {"filename": "bill.pdf", "file_data": f"data:application/pdf;base64,{PDF}"}
+    assert note["file"] == {"filename": "note.txt", "file_data": "data:text/plain;base64,bm90ZQ=="}
+    assert photo["image_url"]["url"] == "data:image/png;base64,cGljdHVyZQ=="
+
+
+def assert_undeliverable(app, file):
+    app.model.requests.clear()
+
+    run = run_with_files(app, file)
+
+    assert (run.verdicts, app.model.requests) == ({"a": ["error"]}, [])
+    assert f"the harness cannot give the agent {file}" in str(run.report)

@@ -86,6 +86,35 @@ def assert_real_code_runs(app, mode):
     assert failed["error"] == {"code": "ValueError", "message": "a parcel weighs something"}
 
 
+def assert_asks_first(app, model):
+    """For a mock `get_order` whose real body would ask."""
+    app.configure("tools: {get_order: {asks: true}}")
+
+    run = app.run(
+        [
+            scenario("unanswered", "Check o_1", says=[]),
+            scenario("yes", "Check o_1", "Yes, please", "Thanks", says=["placed", "welcome"]),
+            scenario("no", "Check o_1", {"choice": "reject"}, says=["The user did not approve"]),
+        ]
+    ).assert_passed()
+
+    pending = [{"name": "get_order", "args": {"order_id": "o_1"}}]
+    assert run.attempt("yes")["transcript"][0]["interrupt"] == {"choices": ["approve", "reject"], "tool_calls": pending}
+    assert (run.calls("unanswered"), run.calls("yes"), run.calls("no")) == ([], CANCELLING[:1], [])
+    assert_trials_alike(model)
+
+
+def assert_each_call_has_its_own_answer(app, model):
+    model.script = script(Both=[[GET, call("get_order", order_id="o_2")], "Done."])
+    app.configure("tools: {get_order: {asks: true}}")
+
+    run = app.run([scenario("a", "Both", "reject", "approve", says=["Done"])], trials=1).assert_passed()
+
+    [refused], [approved] = (turn["interrupt"]["tool_calls"] for turn in run.attempt("a")["transcript"][:2])
+    assert refused != approved
+    assert run.calls("a") == [("get_order", approved["args"])]
+
+
 def assert_stops_without(app, tool, turn):
     app.configure({"tools": {tool: None}}).write("mocks.star", "")
 

@@ -1,5 +1,6 @@
 """Who answers tool calls: the runner, or a session made active with `using`."""
 
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -46,6 +47,9 @@ class Backend(ABC):
     @abstractmethod
     async def aobserve(self, tool: str, args: Args, outcome: Any) -> None: ...
 
+    @abstractmethod
+    def notice(self, kind: str, subject: str) -> None: ...
+
     def stop(self, problem: HarnessError) -> NoReturn:
         raise problem
 
@@ -73,6 +77,9 @@ class _SessionBackend(Backend):
         import asyncio
 
         await asyncio.to_thread(self.observe, tool, args, outcome)
+
+    def notice(self, kind: str, subject: str) -> None:
+        warnings.warn(f"{kind}: {subject}", stacklevel=2)
 
 
 #: Set once, in a process that `mockyard run` started.

@@ -27,6 +27,11 @@ def unknown_tool(*names: str) -> HarnessError:
     )
 
 
+def undeliverable(files: str, reason: str, hint: str) -> HarnessError:
+    """An agent that never got a file is not to blame for ignoring it."""
+    return HarnessError("attempt_failed", f"the harness cannot give the agent {files}: {reason}", hint)
+
+
 def called_during_import(name: str) -> HarnessError:
     return HarnessError(
         "import_failed",

@@ -7,6 +7,7 @@ from order_desk import (
     CANCELLING,
     GET,
     assert_alike_and_metered,
+    assert_asks_first,
     assert_real_code_runs,
     assert_stops_without,
     assert_summary_is_structured,
@@ -90,6 +91,10 @@ def test_confirmation_in_a_sub_agent(project, model):
     assert (run.calls("yes"), run.calls("no")) == (CANCELLING, [])
     assert {request.body["model"] for request in model.requests if "Thanks" in request.text} == {"gemini-2.5-pro"}
     assert_alike_and_metered(run, model)
+
+
+def test_a_mock_asks_as_its_body_would(project, model):
+    assert_asks_first(stocked(project()), model)
 
 
 def test_an_apps_mcp_toolset(project, model):

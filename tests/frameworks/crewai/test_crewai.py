@@ -1,6 +1,7 @@
 """CrewAI crews, flows and agents, scanned and run as they are."""
 
 import pytest
+from opening import assert_undeliverable
 from order_desk import (
     CANCELLING,
     REPLIES,
@@ -69,6 +70,10 @@ def test_a_mock_writes_a_flows_state(project, model):
     assert "Help customer c_7" in first
     assert ("saw was unknown" in first, "saw was placed" in second) == (True, True)
     assert_alike_and_metered(run, model)
+
+
+def test_a_turn_with_a_file_is_an_error(project):
+    assert_undeliverable(stocked(project("agent_flow")), "bill.pdf")
 
 
 def test_a_lone_agents_mcp_tool_goes_by_the_servers_name_for_it(project, model):

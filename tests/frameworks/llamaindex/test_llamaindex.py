@@ -1,9 +1,12 @@
 """LlamaIndex agents, scanned and run as they are."""
 
 import pytest
+from opening import assert_files_reach_openai, run_with_files
 from order_desk import (
     CANCELLING,
     assert_alike_and_metered,
+    assert_asks_first,
+    assert_each_call_has_its_own_answer,
     assert_own_function_runs,
     assert_real_code_runs,
     assert_stops_without,
@@ -59,6 +62,25 @@ def test_a_workflow_hands_off_calls_an_mcp_tool_and_waits_for_the_user(project, 
     assert run.attempt("closed")["transcript"][0]["interrupt"] == {"prefix": "May I close the case?", "desk": "front"}
     assert run.calls("closed") == [("close_case", {}), CANCELLING[0]]
     assert_alike_and_metered(run, model)
+
+
+def test_a_mock_asks_as_its_body_would(project, model):
+    model.script = script()
+    assert_asks_first(stocked(project()), model)
+
+
+def test_parallel_calls_ask_one_by_one(project, model):
+    assert_each_call_has_its_own_answer(stocked(project()), model)
+
+
+def test_files_reach_the_model(project, model):
+    model.script = script()
+    app, address = stocked(project()), f"{model.url}/photo.png"
+    assert_files_reach_openai(app)
+
+    run_with_files(app, address).assert_passed()
+
+    assert model.requests[-1].body["messages"][-1]["content"][-1]["image_url"] == {"url": address}
 
 
 @pytest.mark.parametrize("mode", ["real", "observe"])

@@ -1,9 +1,12 @@
 """Strands agents, scanned and run as they are."""
 
 import pytest
+from opening import assert_files_reach_openai, assert_undeliverable
 from order_desk import (
     CANCELLING,
     assert_alike_and_metered,
+    assert_asks_first,
+    assert_each_call_has_its_own_answer,
     assert_own_function_runs,
     assert_real_code_runs,
     assert_stops_without,
@@ -74,6 +77,24 @@ def test_an_mcp_tool_behind_approval_and_an_agent_as_a_tool(project, model):
     }
     assert (run.calls("approved"), run.calls("rejected")) == (CANCELLING[:1], [])
     assert_alike_and_metered(run, model)
+
+
+def test_a_mock_asks_as_its_body_would(project, model):
+    assert_asks_first(stocked(project()), model)
+
+
+def test_parallel_calls_ask_one_by_one(project, model):
+    assert_each_call_has_its_own_answer(stocked(project()), model)
+
+
+def test_files_reach_the_model(project):
+    assert_files_reach_openai(stocked(project()))
+
+
+def test_a_file_that_strands_has_no_block_for_is_an_error(project, model):
+    app = stocked(project())
+    assert_undeliverable(app, "parts.zip")
+    assert_undeliverable(app, f"{model.url}/photo.png")
 
 
 @pytest.mark.parametrize("mode", ["real", "observe"])

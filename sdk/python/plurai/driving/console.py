@@ -23,6 +23,7 @@ _SECONDS_TO_END = 5
 async def run_console(main: Callable[..., Any], payload: Json, config: Json) -> dict[str, Any]:
     """Starts `main` once an attempt. The reply is what it prints between reading this message and asking for more."""
     turn = Turn(payload, config)
+    turn.refuse_files("a console program's input")
     program = turn.keep(run_console, lambda: _Program(lambda: main(**attempt.fill(main, turn.context))))
     with metering.metered() as usage:
         printed = await asyncio.to_thread(program.exchange, turn.text)

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from plurai import backend
-from plurai.driving import attempt, metering, returns
+from plurai.driving import attempt, metering, rendering, returns
 from plurai.driving.blocking import blocking
 from plurai.driving.turn import Json, Turn
 from plurai.problem import HarnessError
@@ -33,12 +33,15 @@ async def run_function(
     if history and not message:
         kept += said
         said = []
+    else:
+        turn.refuse_files(f"the call of {getattr(function, '__name__', function)}")
     arguments = _arguments(function, turn, message, {history: kept, thread: turn.thread_id})
     before = list(kept)
     with metering.metered() as usage:
         returned = await _result_of(function, arguments)
 
     returned, new_history = returns.split(returned)
+    rendering.find_in(returned)
     reply = returns.as_reply(kept if returned is None and kept != before else returned, turn.is_pipeline)
     if history:
         kept[:] = returns.next_history(before, kept if new_history is None else new_history, said, reply)

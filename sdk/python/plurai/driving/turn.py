@@ -6,9 +6,13 @@ from typing import Any
 
 from plurai.driving import attempt
 from plurai.driving.attempt import Kept
+from plurai.problem import undeliverable
 from plurai.values import to_text
 
 Json = Mapping[str, Any]
+
+#: For `Turn.refuse_files`.
+ANSWER = "the answer to an interrupt"
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,13 @@ class Turn:
         """The text, or OpenAI's content parts if there are files."""
         parts = self.payload.get("parts") or []
         return parts if any(part.get("type") != "text" for part in parts) else self.text
+
+    def refuse_files(self, carrier: str) -> None:
+        """Makes the attempt an `error` if the turn has files. `carrier` is how the rest of it reaches the agent."""
+        parts = (part for part in self.payload.get("parts") or () if part.get("type") != "text")
+        if names := [part.get("file", {}).get("filename") or "an image" for part in parts]:
+            hint = 'Drop the turn\'s `files`, or pass on `payload["parts"]` in your own `invoke_agent`.'
+            raise undeliverable(", ".join(names), f"{carrier} has no place for files", hint)
 
     def keep(self, key: Hashable, make: Callable[[], Kept]) -> Kept:
         """What `make` returned when this conversation first asked for `key`."""

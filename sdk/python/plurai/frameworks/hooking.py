@@ -87,10 +87,14 @@ class NamedCall(Dispatch):
     def accepted(self) -> Collection[str]:
         return {*self._fields, *(self._parameters.accepted(()) if self._parameters else ())}
 
+    def write_state(self, updates: dict[str, Any]) -> bool:
+        if self._state is None:
+            return False
+        for key, value in updates.items():
+            self._state(key, value)
+        return True
+
     def present(self, result: Any) -> Any:
-        if self._state:
-            for key, value in self.spec.updates_from(result).items():
-                self._state(key, value)
         return as_annotated(result, self._parameters and self._parameters.hints.get("return"), self.spec.name)
 
     def own_layers(self) -> set[str]:

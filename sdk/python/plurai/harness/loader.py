@@ -8,7 +8,7 @@ from pathlib import Path
 from types import ModuleType
 
 from plurai import frameworks, imports, project
-from plurai.driving import metering
+from plurai.driving import metering, rendering
 from plurai.frameworks import memories
 from plurai.harness import egress, environment, stubs, tracebacks
 from plurai.harness.channel import Message
@@ -27,7 +27,7 @@ def load(runner: Runner, request: Message) -> ModuleType:
 
     blocked = _guard(runner, request.get("allow_hosts") or [])
     _apply_stubs(request.get("stubs") or {})
-    for hooks in (frameworks, memories, metering):
+    for hooks in (frameworks, memories, metering, rendering):
         hooks.hook_on_import()
     mocks = [name for name, spec in runner.tools.items() if spec.is_mock]
     try:

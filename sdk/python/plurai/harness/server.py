@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from plurai import _tracing, backend
-from plurai.driving import attempt
+from plurai.driving import attempt, rendering
 from plurai.errors import ServiceError
 from plurai.harness import tracebacks
 from plurai.harness.channel import Channel, Message
@@ -63,6 +63,7 @@ class _Server:
         payload = request["payload"]
         config = {"configurable": {**deepcopy(self._runner.context), "thread_id": self._attempt["thread_id"]}}
         self._runner.trail = []
+        rendering.begin_turn()
         try:
             invoke = partial(self._call, self._harness.invoke_agent, self._conversation.payload(payload), config)
             returned = _tracing.under(request.get("traceparent"), invoke)
@@ -73,7 +74,7 @@ class _Server:
                 self._runner.stop(HarnessError("attempt_failed", error.message, error.hint))
             return {"type": "raised", "message": tracebacks.summary(error), "traceback": tracebacks.text(error)}
         reply = self._or_fail("reading the reply", lambda: self._conversation.reply(payload, returned))
-        return {"type": "reply", **reply}
+        return {"type": "reply", **reply, "render_actions": reply["render_actions"] or rendering.shown()}
 
     def end(self, _: Message) -> Message:
         read_state = getattr(self._harness, "read_state", lambda slot: None)

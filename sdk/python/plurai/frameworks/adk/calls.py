@@ -1,5 +1,6 @@
 """One call of an ADK tool. ADK still asks for confirmation, and runs its callbacks and plugins."""
 
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 from google.adk.tools.base_tool import BaseTool
@@ -12,6 +13,10 @@ from plurai.frameworks.adk.tools import body_of, delegates
 from plurai.frameworks.hooking import NamedCall
 
 
+class _UnansweredError(Exception):
+    pass
+
+
 class ToolCall(NamedCall):
     def __init__(self, tool: BaseTool, args: dict[str, Any], context: ToolContext) -> None:
         schema = _schema(tool)
@@ -20,6 +25,24 @@ class ToolCall(NamedCall):
         super().__init__(tool.name, args, schema, body_of(tool), context.state.__setitem__)
         self._is_mcp = hasattr(tool, "raw_mcp_tool")
         self._delegates = delegates(tool)
+        self._context = context
+
+    async def arun(self, real: Callable[[], Awaitable[Any]]) -> Any:
+        try:
+            return await super().arun(real)
+        except _UnansweredError:
+            # ADK pauses on a result, which the model must not be asked to follow up.
+            self._context.request_confirmation(hint=f"Approve or reject this call of {self.spec.name}.")
+            self._context.actions.skip_summarization = True
+            return {"error": "This call is waiting for the user's approval."}
+
+    def ask(self, question: dict[str, Any]) -> object:
+        if self._context.tool_confirmation is None:
+            raise _UnansweredError
+        return "approve" if self._context.tool_confirmation.confirmed else "reject"
+
+    def present_refusal(self, text: str) -> Any:
+        return {"error": text}
 
     def present(self, result: Any) -> Any:
         presented = super().present(result)

@@ -10,7 +10,7 @@ from google.adk.runners import InMemoryRunner, Runner
 from google.genai.types import Content, FunctionCall, FunctionResponse, Part
 
 from plurai.driving import attempt
-from plurai.driving.turn import Turn
+from plurai.driving.turn import ANSWER, Turn
 from plurai.frameworks import approvals
 from plurai.frameworks.adk.events import CONFIRMATION, questions_in, reply_from
 from plurai.frameworks.attachments import attachments_of
@@ -32,6 +32,8 @@ async def run_turn(agent: Any, turn: Turn, **options: Any) -> dict[str, Any]:
     if not conversation.is_begun:
         await runner.session_service.create_session(app_name=runner.app_name, state=turn.context, **session)
         conversation.is_begun = True
+    if conversation.pending:
+        turn.refuse_files(ANSWER)
     parts = [_answer(question, turn.choice) for question in conversation.pending] or _parts(turn)
     message = Content(role="user", parts=parts)
     events = [event async for event in runner.run_async(new_message=message, **session, **options)]

@@ -1,7 +1,9 @@
 """A Flow's state: what mock tools write to it, and its return to the start for each attempt."""
 
+from collections.abc import Callable
 from contextvars import ContextVar
 from copy import deepcopy
+from functools import partial
 from typing import Any
 
 from crewai.flow.flow import Flow
@@ -18,9 +20,12 @@ def install() -> None:
     around(Flow, "kickoff_async")(_kickoff)
 
 
-def write_state(key: str, value: object) -> None:
-    if (flow := _running.get()) is None:
-        return
+def state_writer() -> Callable[[str, object], None] | None:
+    flow = _running.get()
+    return None if flow is None else partial(_write_state, flow)
+
+
+def _write_state(flow: Flow[Any], key: str, value: object) -> None:
     if isinstance(flow.state, dict):
         flow.state[key] = value
     else:

@@ -9,7 +9,7 @@ from crewai.project.utils import cache as built_by_crew_classes
 from crewai.tools.base_tool import BaseTool, Tool
 from crewai.utilities.string_utils import sanitize_tool_name
 
-from plurai.frameworks.crewai.flows import write_state
+from plurai.frameworks.crewai.flows import state_writer
 from plurai.frameworks.crewai.tools import intercept, is_routing, name_of
 from plurai.frameworks.hooking import NamedCall, around, is_routed
 from plurai.frameworks.restoring import after_attempt
@@ -52,7 +52,7 @@ def _call(body: Hook, tool: BaseTool, args: tuple[Any, ...], kwargs: dict[str, A
     fields = tool.args_schema.model_fields
     schema = {"properties": {key: {"default": field.default} for key, field in fields.items()}}
     given = {**dict(zip(fields, args, strict=False)), **kwargs}
-    return NamedCall(name, given, schema, tool.func if isinstance(tool, Tool) else body, write_state)
+    return NamedCall(name, given, schema, tool.func if isinstance(tool, Tool) else body, state_writer())
 
 
 def _read_cache(read: Hook, cache: CacheHandler, tool: str, input: str) -> Any:

@@ -25,6 +25,7 @@ class _Conversation:
 
 
 async def run_turn(agent: object, turn: Turn, message: str | None = None) -> dict[str, Any]:
+    turn.refuse_files("a CrewAI kickoff's text")
     conversation = turn.keep(run_turn, _Conversation)
     history = conversation.history
     said = [] if turn.text is None else [{"role": "user", "content": turn.text}]

@@ -28,6 +28,7 @@ class ToolCall(Dispatch):
         self._is_from_mcp = getattr(tool.handle_tool_error, "__module__", "").startswith("langchain_mcp_adapters")
         self._args: tuple[Any, ...] = ()
         self._kwargs: dict[str, Any] = {}
+        self._updates: dict[str, Any] = {}
 
     def stand_in(self) -> BaseTool:
         """A copy of the tool whose body is this call. The tool itself may be serving other threads."""
@@ -75,19 +76,26 @@ class ToolCall(Dispatch):
     def accepted(self) -> set[str]:
         return {*self._tool.args, *self._parameters.accepted(self._kwargs.values())}
 
+    def write_state(self, updates: dict[str, Any]) -> bool:
+        self._updates = updates
+        return self._can_command
+
     def present(self, result: Any) -> Any:
         content, artifact = self._content_and_artifact(result)
-        if self.spec.state_updates and self._call_id is not None and "langgraph.types" in sys.modules:
-            update = self.spec.updates_from(result)
+        if self.spec.state_updates and self._can_command:
             message = _format_output(content, artifact, self._call_id, self._tool.name, "success")
             command = sys.modules["langgraph.types"].Command
-            content, artifact = command(update={**update, self._messages_key: [message]}), None
+            content, artifact = command(update={**self._updates, self._messages_key: [message]}), None
         return (content, artifact) if self._has_artifact else content
 
     def present_error(self, error: ToolError) -> Any:
         # A tool that handles its own errors words them too.
         is_worded_by_tool = callable(self._tool.handle_tool_error) and not self._is_from_mcp
         raise ToolException(error.message if is_worded_by_tool else error_text(error))
+
+    def present_refusal(self, text: str) -> Any:
+        message = _format_output(text, None, self._call_id, self._tool.name, "error")
+        return (message, None) if self._has_artifact else message
 
     def observable(self, returned: Any) -> Any:
         if self._has_artifact and isinstance(returned, tuple) and len(returned) == 2:
@@ -101,6 +109,10 @@ class ToolCall(Dispatch):
         # Two tools may share one body, which is then intercepted under the other's name.
         names = (ledger.tool_of(layer) for body in bodies(self._tool) for layer in functions_in(body))
         return {self.spec.name, *filter(None, names)}
+
+    @property
+    def _can_command(self) -> bool:
+        return self._call_id is not None and "langgraph.types" in sys.modules
 
     def _content_and_artifact(self, result: Any) -> tuple[Any, Any]:
         hint, name = self._parameters.hints.get("return"), self.spec.name

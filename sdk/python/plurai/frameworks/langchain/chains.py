@@ -46,6 +46,8 @@ async def run_turn(agent: Any, turn: Turn, *, message: str | None = None) -> dic
     elif message or not history:
         # A bare model, or a sequence that starts with one, takes the text itself.
         inputs = {**inputs, message or "input": turn.text or ""} if message or _is_chain(chain) else [asked]
+    if inputs != [asked] and (message or history not in placeholders):
+        turn.refuse_files("the chain's input")
 
     if any(map(needs_loop, [chain, *getattr(chain, "tools", ())])):
         returned = await agent.ainvoke(inputs, config)

@@ -8,8 +8,8 @@ from langgraph.channels import LastValue
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command, StateSnapshot
 
-from plurai.driving import returns
-from plurai.driving.turn import Json, Turn
+from plurai.driving import rendering, returns
+from plurai.driving.turn import ANSWER, Json, Turn
 from plurai.frameworks.approvals import is_approval, question
 from plurai.frameworks.langgraph.pauses import Breakpoint, answer_to, messages_in, reviewed_calls
 
@@ -36,11 +36,12 @@ def run_graph(
     user's words and hold the answer, in a state with no `messages`. `options` go to `graph.invoke`.
     """
     _ensure_memory(graph)
-    plan = _plan(graph, graph.get_state(config, subgraphs=True), Turn(payload, config), state, message)
+    before = graph.get_state(config, subgraphs=True)
+    plan = _plan(graph, before, Turn(payload, config), state, message)
     if plan.update:
         graph.update_state(**plan.update)
     output = graph.invoke(plan.input, config, **options)
-    return _reply(graph, graph.get_state(config, subgraphs=True), payload, output, reply)
+    return _reply(graph, before, graph.get_state(config, subgraphs=True), payload, output, reply)
 
 
 async def arun_graph(
@@ -55,11 +56,12 @@ async def arun_graph(
 ) -> dict[str, Any]:
     """`run_graph`, for a graph with async nodes or tools."""
     _ensure_memory(graph)
-    plan = _plan(graph, await graph.aget_state(config, subgraphs=True), Turn(payload, config), state, message)
+    before = await graph.aget_state(config, subgraphs=True)
+    plan = _plan(graph, before, Turn(payload, config), state, message)
     if plan.update:
         await graph.aupdate_state(**plan.update)
     output = await graph.ainvoke(plan.input, config, **options)
-    return _reply(graph, await graph.aget_state(config, subgraphs=True), payload, output, reply)
+    return _reply(graph, before, await graph.aget_state(config, subgraphs=True), payload, output, reply)
 
 
 def _ensure_memory(graph: Any) -> None:
@@ -70,17 +72,21 @@ def _ensure_memory(graph: Any) -> None:
 
 def _plan(graph: Any, before: StateSnapshot, turn: Turn, state: Json | None, message: str | None) -> _Plan:
     if before.interrupts:
+        turn.refuse_files(ANSWER)
         # By id, as others may be pending too.
         return _Plan(Command(resume={before.interrupts[0].id: answer_to(before.interrupts[0].value, turn.choice)}))
     if before.next:
         return _resume(Breakpoint.innermost(graph, before), turn)
     given = turn.payload.get("input")
     if isinstance(given, Mapping):
+        turn.refuse_files("a pipeline's input")
         return _Plan({**(state or {}), **given})
     if message:
+        turn.refuse_files(f"the state's `{message}`")
         return _Plan({**(state or {}), message: turn.text or ""})
     channel = graph.channels.get("messages")
     if turn.is_pipeline and channel is None:
+        turn.refuse_files("a pipeline's input")
         return _Plan(given)
     # Without a reducer, a new list replaces the old.
     earlier = messages_in(before.values) if isinstance(channel, LastValue) else []
@@ -92,6 +98,7 @@ def _resume(stop: Breakpoint, turn: Turn) -> _Plan:
     if not stop.pending_calls:
         said = _said(turn)
         return _Plan(None, {**update, "values": {"messages": said}} if said else None)
+    turn.refuse_files(ANSWER)
     if is_approval(turn.choice):
         return _Plan(None)
     return _Plan(None, {**update, "values": {"messages": stop.refusals(turn.choice)}, "as_node": stop.tool_node()})
@@ -101,7 +108,10 @@ def _said(turn: Turn) -> list[HumanMessage]:
     return [] if turn.content is None else [HumanMessage(turn.content)]
 
 
-def _reply(graph: Any, after: StateSnapshot, payload: Json, output: Any, key: str | None) -> dict[str, Any]:
+def _reply(
+    graph: Any, before: StateSnapshot, after: StateSnapshot, payload: Json, output: Any, key: str | None
+) -> dict[str, Any]:
+    rendering.find_in_change(before.values, after.values)
     stop = Breakpoint.innermost(graph, after)
     # A paused subgraph has not yet handed its messages to its parent.
     reply: dict[str, Any] = {"messages": messages_in(stop.state.values) or messages_in(after.values)}

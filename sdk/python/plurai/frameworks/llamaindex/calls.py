@@ -4,6 +4,7 @@ import copy
 from typing import Any
 
 from llama_index.core.tools import BaseTool, FunctionTool, ToolOutput
+from workflows.events import HumanResponseEvent, InputRequiredEvent
 
 from plurai.errors import ToolError
 from plurai.frameworks.hooking import NamedCall
@@ -27,9 +28,27 @@ class ToolCall(NamedCall):
             given.pop(fixed, None)
         self._tool = tool
         self._updates: dict[str, Any] = {}
-        super().__init__(tool.metadata.get_name(), given, schema, body_of(tool), self._updates.__setitem__)
+        super().__init__(tool.metadata.get_name(), given, schema, body_of(tool))
 
-    async def write_state(self) -> None:
+    def write_state(self, updates: dict[str, Any]) -> bool:
+        self._updates = updates
+        return self._context is not None
+
+    async def aask(self, question: dict[str, Any]) -> object:
+        if self._context is None:
+            return self.ask(question)
+        # Without the requirement, one answer would settle every call that is waiting.
+        answer = await self._context.wait_for_event(
+            HumanResponseEvent,
+            waiter_event=InputRequiredEvent(**question),
+            requirements={"tool_calls": question["tool_calls"]},
+        )
+        return answer.get("response")
+
+    def present_refusal(self, text: str) -> ToolOutput:
+        return self._output(text, text, is_error=True)
+
+    async def store_state(self) -> None:
         if self._updates and self._context is not None:
             async with self._context.store.edit_state() as stored:
                 stored["state"] = {**stored.get("state", {}), **self._updates}

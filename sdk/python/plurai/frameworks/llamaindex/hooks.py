@@ -37,7 +37,7 @@ async def _acall(method: Hook, tool: BaseTool, /, *args: Any, **kwargs: Any) -> 
         return await method(tool, *args, **kwargs)
     call = ToolCall(tool, args, kwargs)
     answer = await call.arun(lambda: method(tool, *args, **kwargs))
-    await call.write_state()
+    await call.store_state()
     return await method(answer, *args, **kwargs) if isinstance(answer, FunctionTool) else answer
 
 

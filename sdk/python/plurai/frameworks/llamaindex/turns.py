@@ -5,13 +5,15 @@ from copy import deepcopy
 from typing import Any
 
 from llama_index.core.agent.workflow import AgentOutput, AgentWorkflow, BaseWorkflowAgent
+from llama_index.core.llms import ChatMessage, DocumentBlock, ImageBlock, TextBlock
 from workflows import Context
 from workflows.events import Event, HumanResponseEvent, InputRequiredEvent
 from workflows.handler import WorkflowHandler
 
 from plurai.driving import attempt
-from plurai.driving.turn import Turn
-from plurai.problem import HarnessError
+from plurai.driving.turn import ANSWER, Turn
+from plurai.frameworks.attachments import Attachment, attachments_of
+from plurai.problem import HarnessError, undeliverable
 
 
 async def run_turn(agent: object, turn: Turn) -> dict[str, Any]:
@@ -39,6 +41,7 @@ class _Conversation:
         if self._asked is None:
             await self._start(turn)
         else:
+            turn.refuse_files(ANSWER)
             # A tool's `requirements` pick out its answer by fields of its question, such as `user_name`.
             await self._handler.send_event(HumanResponseEvent(**{**_fields(self._asked), "response": turn.choice}))
             self._asked = None
@@ -56,12 +59,27 @@ class _Conversation:
             await self._context.store.set("state", {**deepcopy(self._agent.initial_state), **turn.context})
         # A Context drops its memory between runs if that cannot be serialised, as the default one cannot.
         memory = await self._context.store.get("memory", default=None)
-        self._handler = self._agent.run(user_msg=turn.text or " ", ctx=self._context, memory=memory)
+        self._handler = self._agent.run(user_msg=_message(turn), ctx=self._context, memory=memory)
         self._events = self._handler.stream_events()
 
     async def _abandon(self) -> None:
         if self._asked is not None:
             await self._handler.cancel_run()
+
+
+def _message(turn: Turn) -> ChatMessage:
+    return ChatMessage(role="user", blocks=[TextBlock(text=turn.text or " "), *map(_block, attachments_of(turn))])
+
+
+def _block(file: Attachment) -> ImageBlock | DocumentBlock:
+    if file.base64 is None:
+        return ImageBlock(url=file.url)
+    if not file.base64:
+        raise undeliverable(file.filename or "an image", "LlamaIndex takes no empty file", "Give it some content.")
+    # Still in base64: LlamaIndex decodes any bytes that look like it, as a short text may.
+    if file.media_type.startswith("image/"):
+        return ImageBlock(image=file.base64.encode(), image_mimetype=file.media_type)
+    return DocumentBlock(data=file.base64.encode(), title=file.filename, document_mimetype=file.media_type)
 
 
 def _fields(event: Event) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 from agents import Agent, Runner, RunResult, RunState
 
 from plurai.driving import attempt
-from plurai.driving.turn import Turn
+from plurai.driving.turn import ANSWER, Turn
 from plurai.frameworks import approvals
 from plurai.frameworks.attachments import attachments_of
 from plurai.frameworks.openai_agents import servers
@@ -28,6 +28,7 @@ async def run_turn(
     last = conversation.last
     await servers.connect(agent)
     if last and last.interruptions:
+        turn.refuse_files(ANSWER)
         result = await Runner.run(agent, _answered(last, turn.choice), **options)
         reply = reply_from(result, len(last.raw_responses)) or {}
     else:

@@ -7,7 +7,7 @@ from typing import Any
 from strands.interrupt import InterruptException
 from strands.tools.decorator import DecoratedFunctionTool
 from strands.types._events import ToolInterruptEvent, ToolResultEvent
-from strands.types.tools import AgentTool, ToolUse
+from strands.types.tools import AgentTool, ToolContext, ToolUse
 
 from plurai.errors import ToolError
 from plurai.frameworks.hooking import NamedCall
@@ -24,7 +24,7 @@ class ToolCall(NamedCall):
         # Any other function returns a ToolResult, whatever is in it.
         body = body_of(tool) if is_decorated else None
         super().__init__(tool.tool_name, given, schema.get("json", schema), body, agent and agent.state.set)
-        self._tool, self._id = tool, use.get("toolUseId", "unknown")
+        self._tool, self._use, self._agent = tool, use, agent
 
     async def events(self, real: Callable[[], AsyncIterator[Any]]) -> list[Any]:
         events: list[Any] = []
@@ -37,7 +37,10 @@ class ToolCall(NamedCall):
             return _outcome(events[-1]) if events else None
 
         if self.spec.is_mock:
-            return [self._refusal() or await self.arun(drain)]
+            try:
+                return [self._refusal() or await self.arun(drain)]
+            except InterruptException as pause:
+                return [ToolInterruptEvent(self._use, [pause.interrupt])]
         # Strands reports these two as events. They are raised only for the journal's sake.
         with suppress(_Failed):
             try:
@@ -56,6 +59,14 @@ class ToolCall(NamedCall):
     def present_error(self, error: ToolError) -> ToolResultEvent:
         return self._result("error", [{"text": error_text(error)}])
 
+    def ask(self, question: dict[str, Any]) -> object:
+        if self._agent is None:
+            return super().ask(question)
+        return ToolContext(self._use, self._agent, {}).interrupt("mockyard-approval", question)
+
+    def present_refusal(self, text: str) -> ToolResultEvent:
+        return self._result("error", [{"text": text}])
+
     def _refusal(self) -> ToolResultEvent | None:
         """Strands validates and converts a decorated function's input before its body would run."""
         if isinstance(self._tool, DecoratedFunctionTool):
@@ -67,7 +78,8 @@ class ToolCall(NamedCall):
         return None
 
     def _result(self, status: Any, content: Any) -> ToolResultEvent:
-        return ToolResultEvent({"toolUseId": self._id, "status": status, "content": content})
+        use_id = self._use.get("toolUseId", "unknown")
+        return ToolResultEvent({"toolUseId": use_id, "status": status, "content": content})
 
 
 class _Failed(ToolError):

@@ -9,9 +9,10 @@ from strands.interrupt import Interrupt
 from strands.types.content import Message
 from strands.vended_interventions.hitl import HumanInTheLoop
 
-from plurai.driving.turn import Turn
+from plurai.driving.turn import ANSWER, Turn
 from plurai.frameworks import approvals
 from plurai.frameworks.strands.memory import restore_after_attempt
+from plurai.frameworks.strands.prompts import prompt_of
 from plurai.problem import HarnessError
 
 
@@ -26,7 +27,9 @@ async def run_turn(agent: object, turn: Turn) -> dict[str, Any]:
         message = f"run_agent takes an Agent of Strands, not a {type(agent).__name__}"
         raise HarnessError("invalid_harness", message, "Give `plurai.run_function` a function that calls it.")
     conversation = turn.keep((run_turn, id(agent)), lambda: _begin(agent, turn))
-    prompt = _answer(conversation.asked, turn.choice) if conversation.asked else turn.text
+    if conversation.asked:
+        turn.refuse_files(ANSWER)
+    prompt = _answer(conversation.asked, turn.choice) if conversation.asked else prompt_of(turn)
     async for event in agent.stream_async(prompt, invocation_state=turn.context):
         if event.get("message", {}).get("role") == "assistant":
             conversation.messages.append(_said(event["message"], agent))
