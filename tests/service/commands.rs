@@ -127,6 +127,12 @@ fn large_records_are_checked_once_and_answer_as_their_files_are_now() {
     let at_first = written();
     assert_eq!((project.check(), plan(), kept().len(), written()), (first, json!("free"), 1, at_first));
 
+    for handler in ["edited", "edited again"] {
+        project.write("mocks.star", format!("def get_user(world, user_id):\n    return {{'plan': '{handler}'}}\n"));
+        assert_eq!((plan(), kept().len(), written()), (json!(handler), 1, at_first));
+    }
+    std::fs::remove_file(project.path("mocks.star")).unwrap();
+
     std::fs::write(kept()[0].join("pack"), "cut short").unwrap();
     assert_eq!(plan(), "free");
     for changed in ["team", "plus", "gold", "best"] {

@@ -13,7 +13,7 @@ fn settings(config: &str, variable: &str) -> Value {
 fn the_reference_shows_every_key_and_is_valid() {
     let page = std::fs::read_to_string(Project::repository().join("docs/config.md")).unwrap();
     let example = page.split("```yaml\n").nth(1).unwrap().split("```").next().unwrap();
-    assert_eq!(Project::new(example).check()["diagnostics"], json!([]));
+    assert_eq!(Project::new(example).with("../run_agent.py", "").check()["diagnostics"], json!([]));
     let schema = Project::empty().run(&["schema"]).json(0);
     for key in schema["properties"].as_object().unwrap().keys() {
         assert!(example.lines().any(|line| line.starts_with(&format!("{key}:"))), "{key}");
@@ -135,4 +135,29 @@ fn a_scenario_that_cannot_start_is_an_error() {
         let errors = Project::billing().with("scenarios.yaml", scenarios).errors();
         assert!(errors.contains(cause), "{errors}");
     }
+}
+
+#[test]
+fn what_a_run_would_refuse_fails_the_check() {
+    let errors = |config: &str, scenario: &str| Project::new(config).with("scenarios.yaml", scenario).errors();
+    let (pipeline, hello) =
+        ("shape: pipeline\nagent.io: { fields: { sku: { required: true } } }", "- { id: a, turns: [Hi] }");
+    for (config, scenario, said) in [
+        ("harness: { entry_wrapper: wrap.py }", hello, "`wrap.py`, which does not exist"),
+        ("shape: dialog", "- { id: a, input: { sku: 1 } }", "is for `shape: pipeline`"),
+        (pipeline, hello, "needs `sku`"),
+        ("tools: { t: { state_updates: { plan: { text: 1 } } } }", hello, "or `{value: …}`"),
+    ] {
+        assert!(errors(config, scenario).contains(said), "{}", errors(config, scenario));
+    }
+}
+
+#[test]
+fn state_updates_are_fields_or_values() {
+    let project =
+        Project::new("tools: { a: { state_updates: [plan] }, b: { state_updates: { seen: { value: true } } } }");
+    let (_service, mock) = crate::support::serve(crate::support::Store::Embedded, &project);
+    let tools = mock.get("").ok()["tools"].take();
+    assert_eq!(tools[0]["state_updates"], json!({ "plan": "plan" }));
+    assert_eq!(tools[1]["state_updates"], json!({ "seen": { "value": true } }));
 }

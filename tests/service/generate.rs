@@ -264,3 +264,57 @@ fn a_model_that_refuses_leaves_the_folder_as_it_was() {
     generate(&project, &["--no-model"]);
     assert_eq!(model.requests().len(), 1);
 }
+
+#[test]
+fn record_types_are_guessed_from_the_tools() {
+    let config = "tools:
+  getReservationDetails: { descriptor: { args: { reservationId: int } } }
+  cancel_reservation: { descriptor: { args: { reservationId: int } } }
+  create_ticket: { descriptor: { args: { subject: str, urgent: { type: bool, required: false } } } }
+  close_ticket: { descriptor: { args: { ticket_id: str } } }
+  get_weather: { descriptor: { args: { city: str } } }
+";
+    let project = Project::new(config);
+    assert!(generate(&project, &[])["notes"][0].as_str().unwrap().contains("`reservation` and `ticket` were guessed"));
+    let (_service, mock) = serve(Store::Embedded, &project);
+    let session = mock.session();
+    let id = session.records()["reservation"].as_object().unwrap().values().next().unwrap()["reservationId"].clone();
+    session.call("cancel_reservation", json!({ "reservationId": id })).result();
+    assert_eq!(session.call("getReservationDetails", json!({ "reservationId": id })).result()["status"], "cancelled");
+    let ticket = session.call("create_ticket", json!({ "subject": "Late" })).result();
+    assert_eq!((&ticket["subject"], &ticket["status"]), (&json!("Late"), &json!("open")));
+    assert_eq!(session.call("close_ticket", json!({ "ticket_id": ticket["ticket_id"] })).result()["status"], "closed");
+
+    let declined = Project::new(&format!("{config}world_state: {{ entity_types: {{}} }}"));
+    generate(&declined, &[]);
+    assert_eq!(declined.check()["records"], json!({}));
+}
+
+#[test]
+fn a_pipeline_gets_inputs_and_no_turns() {
+    let project = from_config_alone();
+    let config = project.read("plurai.config.yaml").replace("shape: dialog", "");
+    project
+        .write("plurai.config.yaml", config + "\nshape: pipeline\nagent.io: { fields: { user_id: str, note: str } }\n");
+    generate(&project, &[]);
+    let source = mockyard_spec::read::Source { name: String::new(), text: project.read("scenarios.yaml") };
+    let scenarios = source.whole().yaml().unwrap();
+    assert!(scenarios.as_array().unwrap().len() >= 2);
+    for scenario in scenarios.as_array().unwrap() {
+        let (input, called) = (&scenario["input"], &scenario["expect"]["checks"][0]["called"]);
+        assert!(scenario.get("turns").is_none() && input["note"].is_string(), "{scenario}");
+        assert!(input["user_id"].is_string() && called["args"]["user_id"] == input["user_id"], "{scenario}");
+    }
+}
+
+#[test]
+fn an_input_that_is_edited_afterwards_is_a_warning_until_the_next_generation() {
+    let project = from_config_alone();
+    generate(&project, &[]);
+    project.write("eval_intent.yaml", format!("# mine\n{}", project.read("eval_intent.yaml")));
+    assert_eq!(project.check()["diagnostics"], json!([]));
+    project.edit("eval_intent.yaml", "never: []", "never: [switch_plan]");
+    assert_eq!(project.check()["diagnostics"][0]["file"], "eval_intent.yaml");
+    generate(&project, &[]);
+    assert_eq!(project.check()["diagnostics"], json!([]));
+}

@@ -159,3 +159,42 @@ fn a_function_must_fit_its_tool() {
     assert!(with("def get_it(world, kye):\n    pass").errors().contains("did you mean `key`?"));
     assert_eq!(with("def get_ti(world, key):\n    pass").check()["diagnostics"][0]["help"], "did you mean `get_it`?");
 }
+
+#[test]
+fn a_handler_that_changes_a_record_has_a_copy_however_it_began() {
+    let source = r#"
+def look(world, change):
+    first, again = world.get("user", 3), world.find("user", plan = "pro")[0]
+    world.notify("email", {"draw": world.random(), "id": world.new_id("user")})
+    if change:
+        first["plan"] = "free"
+        again.clear()
+    return first
+"#;
+    let (_service, mock) = serve(Store::Embedded, &Project::of_handlers(WORLD, source));
+    let sent = |session: &crate::support::Api| session.journal().pop().unwrap()["notifications"].take();
+    let [reader, changer, later] = [(); 3].map(|()| mock.open(json!({ "seed": 1 })));
+    let user = |plan: &str| json!({ "id": 3, "plan": plan, "extra": 25 });
+    assert_eq!(reader.call("look", json!({ "change": false })).result(), user("pro"));
+    assert_eq!(changer.call("look", json!({ "change": true })).result(), user("free"));
+    assert_eq!(later.call("look", json!({ "change": false })).result(), user("pro"));
+    assert_eq!(sent(&reader).as_array().unwrap().len(), 1);
+    assert_eq!([sent(&changer), sent(&later)], [sent(&reader), sent(&reader)], "the first try leaves nothing");
+}
+
+#[test]
+fn a_default_record_as_a_result_is_whole_wherever_the_call_is_read() {
+    let source = "def look(world, result_is):\n    return world.get('user', 7)\n\
+        def change(world):\n    world.put('user', 7, {'plan': 'pro'})\n";
+    let (service, mock) = serve(Store::RedisAlone, &Project::of_handlers(WORLD, source));
+    let (session, record) = (mock.session(), json!({ "id": 7, "plan": "free" }));
+    let args = json!({ "result_is": ["user", "3"] });
+    let look = |session: &crate::support::Api| session.with("idempotency-key", "k").call("look", &args).result();
+    assert_eq!(look(&session), record);
+    session.call("change", "").result();
+    let replica = service.replica();
+    for session in [session.via(&replica), session.fork(json!({})), session] {
+        let entry = session.journal().remove(0);
+        assert_eq!((look(&session), &entry["result"], entry.get("result_is")), (record.clone(), &record, None));
+    }
+}

@@ -333,3 +333,13 @@ fn an_edit_to_the_files_that_a_save_left_behind_is_pointed_out() {
     touch();
     assert!(is_warned());
 }
+
+#[test]
+fn with_no_service_a_switch_only_activates() {
+    let project = Project::billing();
+    for name in ["one", "two"] {
+        project.run(&["env", "save", name, "--json"]).json(0);
+    }
+    assert_eq!(project.run(&["env", "switch", "one", "--json"]).json(0)["url"], Value::Null);
+    assert_eq!(project.read(".active-env"), "one\n");
+}

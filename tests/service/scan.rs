@@ -449,3 +449,36 @@ def research(question):
     project.edit(CONFIG, "model_hosts: []", "model_hosts: [bedrock-runtime.eu-west-1.amazonaws.com]");
     assert!(matches!(&findings(&scan(&project, &[]).json(0))[..], [only] if only.ends_with("so nothing is mocked")));
 }
+
+#[test]
+fn rules_constants_questions_and_nested_keys_are_read() {
+    let agent = r#"
+from langchain_core.tools import tool
+from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.prebuilt import ToolNode
+from langgraph.types import Command, interrupt
+
+class State(MessagesState):
+    profile: dict
+    verified: bool
+
+@tool
+def refund(invoice_id: str):
+    """Refund an invoice. Only use this tool when asked. Never refund more than $4.50."""
+    interrupt("Sure?")
+    return Command(update={"verified": True})
+
+def talk(state):
+    profile = state["profile"]
+    return {"messages": [profile["name"], state["profile"].get("tier")]}
+
+graph = StateGraph(State).add_node(talk).add_node("tools", ToolNode([refund])).add_edge(START, "talk").compile()
+"#;
+    let project = repository(&[("agent.py", agent)]);
+    scan(&project, &[]).json(0);
+    let (tool, profile) =
+        (&config(&project)["tools"]["refund"], &config(&project)["agent_context"]["fields"]["profile"]);
+    assert_eq!(tool["descriptor"]["business_rules"], json!(["Never refund more than $4.50."]));
+    assert_eq!((&tool["state_updates"], &tool["asks"]), (&json!({ "verified": { "value": true } }), &json!(true)));
+    assert_eq!(profile["fields"].as_object().unwrap().keys().collect::<Vec<_>>(), ["name", "tier"]);
+}

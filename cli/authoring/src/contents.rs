@@ -8,6 +8,8 @@ use mockyard_spec::{
     sets::SetKind,
 };
 
+use crate::Project;
+
 /// Paths are relative to the folder. A kind with no files is absent.
 #[derive(Clone, Default)]
 pub struct Contents {
@@ -15,6 +17,8 @@ pub struct Contents {
     pub sets: BTreeMap<SetKind, Files>,
     /// Such as of files that were left out.
     pub warnings: Vec<Diagnostic>,
+    /// Where they were read, if on this machine.
+    pub project: Option<Project>,
 }
 
 impl Contents {
@@ -25,6 +29,11 @@ impl Contents {
             .find(|kind| kind.holds(name))
             .map_or(&mut self.revision, |kind| self.sets.entry(kind).or_default());
         files.0.insert(name.to_owned(), content);
+    }
+
+    #[must_use]
+    pub fn without_sets(self) -> Self {
+        Self { sets: BTreeMap::new(), ..self }
     }
 
     pub fn all_files(&self) -> impl Iterator<Item = (&String, &bytes::Bytes)> {

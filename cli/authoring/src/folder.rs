@@ -18,7 +18,7 @@ use mockyard_spec::{
 };
 use walkdir::WalkDir;
 
-use crate::{Contents, Error, Project, credentials, documents, gitignore, read_text};
+use crate::{Contents, Error, Project, credentials, documents, generated, gitignore, read_text};
 
 #[derive(Clone)]
 pub struct Folder {
@@ -103,8 +103,10 @@ impl Folder {
             .iter()
             .filter(is_ignored)
             .map(|name| Diagnostic::error(name, "git ignores this file's folder, so a clone will lack it").warning());
-        let mut contents = Contents { revision, warnings: ignored.collect(), ..Contents::default() };
+        let (warnings, project) = (ignored.collect(), Some(self.project.clone()));
+        let mut contents = Contents { revision, warnings, project, ..Contents::default() };
         contents.warnings.extend(self.misnamed());
+        contents.warnings.extend(generated::outdated(self, &contents.revision));
         let unused =
             self.names_in("records").map(|name| format!("records/{name}")).filter(|name| !referred.contains(name));
         let help = "name it under an entity type's `records`";

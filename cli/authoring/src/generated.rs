@@ -4,7 +4,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
-use mockyard_spec::{diagnostic::Diagnostics, files, json, read::Source, scenario, sets::SetKind, words};
+use mockyard_spec::{
+    diagnostic::{Diagnostic, Diagnostics},
+    files::{self, Files},
+    json,
+    read::Source,
+    scenario,
+    sets::SetKind,
+    words,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -19,6 +27,31 @@ type Hashes = BTreeMap<String, String>;
 #[derive(Default, Deserialize)]
 struct Ledger {
     written: BTreeMap<String, Hashes>,
+    /// Of the files that say what to generate, when the suite was last made from them.
+    #[serde(default)]
+    inputs: Hashes,
+}
+
+impl Ledger {
+    /// Without one, everything counts as the user's.
+    fn read(folder: &Folder) -> Result<Self, Error> {
+        Ok(folder.read_text(LEDGER)?.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default())
+    }
+}
+
+/// Of what each says, so that a comment or a line ending changes none.
+fn input_hashes(revision: &Files) -> Hashes {
+    let said = |name: &str| Some(revision.source(name)?.ok()?.whole().yaml().ok()?.to_string());
+    let structured = files::INPUTS.into_iter().filter(|name| name.ends_with(".yaml"));
+    structured.filter_map(|name| Some((name.to_owned(), hash(&said(name)?)))).collect()
+}
+
+/// A warning for each input that has been edited since the suite was made from it.
+pub fn outdated(folder: &Folder, revision: &Files) -> Vec<Diagnostic> {
+    let (then, now) = (Ledger::read(folder).unwrap_or_default().inputs, input_hashes(revision));
+    let edited = then.iter().filter(|(name, hash)| now.get(*name).is_some_and(|now| now != *hash));
+    let message = "this file has changed since the suite was generated from it";
+    edited.map(|(name, _)| Diagnostic::error(name, message).help("run `mockyard generate`").warning()).collect()
 }
 
 #[derive(Clone, Copy)]
@@ -79,10 +112,7 @@ impl Blocks {
 
 impl Draft {
     pub fn open(folder: &Folder) -> Result<Self, Error> {
-        // Without it, everything counts as the user's.
-        let ledger = read_text(&folder.path().join(LEDGER))?
-            .and_then(|text| serde_json::from_str(&text).ok())
-            .unwrap_or_default();
+        let ledger = Ledger::read(folder)?;
         let (contents, (kept, changed, artifacts)) = (folder.read()?, Default::default());
         Ok(Self { folder: folder.clone(), before: contents.clone(), contents, kept, ledger, changed, artifacts })
     }
@@ -133,6 +163,11 @@ impl Draft {
     pub fn put(&mut self, name: &str, text: String) {
         self.changed.insert(name.to_owned());
         self.contents.insert(name, text.into());
+    }
+
+    /// Notes that the scenarios and the evals now follow the inputs.
+    pub fn mark_current(&mut self) {
+        self.ledger.inputs = input_hashes(&self.contents.revision);
     }
 
     pub fn put_artifact(&mut self, name: &str, text: String) {
@@ -234,7 +269,8 @@ impl Draft {
     /// The same, with the artifacts and the ledger.
     pub fn save(mut self, coverage: &impl Serialize) -> Result<Vec<String>, Error> {
         let written = self.save_files()?;
-        let ledger = json!({ "format": 1, "written": self.ledger.written, "coverage": coverage });
+        let ledger =
+            json!({ "format": 1, "written": self.ledger.written, "inputs": self.ledger.inputs, "coverage": coverage });
         self.artifacts.insert(LEDGER.to_owned(), format!("{ledger:#}\n"));
         self.artifacts.iter().try_for_each(|(name, text)| self.folder.write(name, text))?;
         Ok(written)

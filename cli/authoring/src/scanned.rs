@@ -10,6 +10,7 @@ use mockyard_spec::{
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use unicode_segmentation::UnicodeSegmentation;
 
 use crate::{Error, Folder, init::SCHEMA, read_text, write};
 
@@ -54,6 +55,16 @@ impl Scan {
     pub fn has_agent(&self) -> bool {
         self.harness.is_some() || self.harness_name.is_none()
     }
+}
+
+/// The sentences of a tool's description that set a limit. Those that tell a model when to use the tool are none.
+pub fn business_rules(description: &str) -> Vec<&str> {
+    let is_rule = |sentence: &&str| {
+        let lower = sentence.to_lowercase();
+        let has = |listed: &[&str]| lower.unicode_words().any(|word| listed.contains(&word));
+        has(&["must", "never", "only", "cannot", "can't"]) && !has(&["use", "call", "tool", "function", "returns"])
+    };
+    description.unicode_sentences().map(str::trim).filter(is_rule).collect()
 }
 
 /// What the last scan found, by which the next tells the code's changes from the user's.

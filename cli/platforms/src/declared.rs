@@ -98,7 +98,9 @@ impl Chat<'_> {
             ("MOCKYARD_THREAD_ID", &session.id),
         ]);
         let mut running = Running::start(&mut command, format!("{request}\n"), setup).map_err(|cause| {
-            Trouble::stop("agent_unreachable", format!("cannot start `{program}`: {cause}"), "check `agent.command`")
+            let is_denied = cause.kind() == std::io::ErrorKind::PermissionDenied;
+            let hint = if is_denied { "make it executable, with `chmod +x`" } else { "check `agent.command`" };
+            Trouble::stop("agent_unreachable", format!("cannot start `{program}`: {cause}"), hint)
         })?;
         let mut output = Vec::new();
         running.stdout.read_to_end(&mut output).await.map_err(|cause| Trouble::Unmeasured(cause.to_string()))?;

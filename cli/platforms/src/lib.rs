@@ -7,6 +7,8 @@ mod declared;
 pub mod n8n;
 mod process;
 
+pub use self::process::Group;
+
 use std::{
     ffi::OsString,
     path::{Path, PathBuf},
@@ -215,7 +217,8 @@ fn lost(cause: reqwest::Error) -> String {
 }
 
 fn required_variable(name: &str) -> Result<String, Failure> {
-    mockyard_client::variable(name).ok_or_else(|| Failure::usage(format!("{name} is not set")))
+    let unset = || Failure::usage(format!("{name} is not set")).hint("export it where `mockyard` runs");
+    mockyard_client::variable(name).ok_or_else(unset)
 }
 
 fn parse_url(text: &str, name: &str) -> Result<reqwest::Url, Failure> {

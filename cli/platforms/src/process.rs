@@ -15,10 +15,29 @@ use tokio::{
 
 use crate::Setup;
 
+/// A child that leads a process group, with all that it starts. Dropping it ends them.
+pub struct Group(Option<Pid>);
+
+impl Group {
+    pub fn of(leader: &Child) -> Self {
+        Self(leader.id().and_then(|id| Pid::from_raw(id as i32)))
+    }
+
+    pub fn end(&mut self) {
+        self.0.take().map(|group| kill_process_group(group, Signal::KILL));
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        self.end();
+    }
+}
+
 /// Dropping it ends the program, and those that it started.
 pub struct Running<'a> {
     child: Child,
-    group: Option<Pid>,
+    group: Group,
     pub stdout: BufReader<Take<ChildStdout>>,
     stderr: tempfile::NamedTempFile,
     setup: &'a Setup,
@@ -32,10 +51,7 @@ impl<'a> Running<'a> {
         let (mut stdin, stdout) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
         // It need not read its input, and may write before it has.
         tokio::spawn(async move { stdin.write_all(input.as_bytes()).await });
-        let (group, stdout) = (
-            child.id().and_then(|id| Pid::from_raw(id as i32)),
-            BufReader::new(stdout.take(limits::HARNESS_MESSAGE_BYTES as u64)),
-        );
+        let (group, stdout) = (Group::of(&child), BufReader::new(stdout.take(limits::HARNESS_MESSAGE_BYTES as u64)));
         Ok(Self { child, group, stdout, stderr, setup })
     }
 
@@ -55,7 +71,7 @@ impl<'a> Running<'a> {
 
 impl Drop for Running<'_> {
     fn drop(&mut self) {
-        self.group.map(|group| kill_process_group(group, Signal::KILL));
+        self.group.end();
         let logs = self.setup.local_state.join("logs");
         let log = || {
             fs::create_dir_all(&logs)

@@ -7,7 +7,7 @@ use std::{
 
 use mockyard_spec::{
     failure::Failure,
-    limits,
+    json, limits,
     run::{Attempt, AttemptSession, Finding, NewAttempt, NewAttemptSession, Verdict},
     scenario::Scenario,
     wire::{self, CallReply, ToolError},
@@ -120,7 +120,13 @@ impl Underway<'_> {
         loop {
             let request = self.request(Method::GET, &["journal"]).query(&[("after", self.entries.borrow().len())]);
             let page: Page = self.runner.client.fetch_patiently(traced(request, self.trace.traceparent())).await?;
-            page.entries.iter().for_each(|entry| self.trace.journalled(entry));
+            for entry in &page.entries {
+                self.trace.journalled(entry);
+                if entry["error"]["code"] == "unknown_tool" {
+                    let finding = Finding::new("unknown_tool", json::plain(&entry["error"]["message"]));
+                    self.note(finding.hint("if the agent has such a tool, declare it under `tools`"));
+                }
+            }
             self.entries.borrow_mut().extend(page.entries);
             if page.next.is_none() {
                 self.last_seq.set(self.entries.borrow().len() as u64);

@@ -141,6 +141,7 @@ pub fn assemble(program: &Program, request: &Request) -> Scan {
             "shape": if setting.is_pipeline { "pipeline" } else { "dialog" },
             "agent": agent.as_ref().map(|agent| about(agent, &setting, &name_of(agent.module))),
             "agent_context": filled(json!({ "fields": setting.fields })),
+            "agent.io": filled(json!({ "fields": setting.is_pipeline.then_some(&setting.inputs) })),
             "tools": entries,
             "render_actions": notes::render_actions(&code, &names),
             "world_state": filled(json!({ "entity_types": entities })),
@@ -198,7 +199,7 @@ fn first_scenario(setting: &Setting) -> String {
     let context =
         blanks(setting.fields.iter().filter(|(_, field)| field["required"] == true).map(|(name, _)| name).collect());
     let start = if setting.is_pipeline {
-        ("input", json!(blanks(setting.inputs.iter().collect())))
+        ("input", json!(blanks(setting.inputs.keys().collect())))
     } else {
         ("turns", json!(["Hello"]))
     };

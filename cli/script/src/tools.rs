@@ -2,6 +2,7 @@
 
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
+use mockyard_authoring::scanned::business_rules;
 use mockyard_authoring::schema::Schemas;
 use mockyard_spec::{diagnostic::Diagnostic, json::filled, words};
 use serde_json::{Value, json};
@@ -151,6 +152,10 @@ impl Tool {
             if let Kind::Call(_, arguments) = &thrown.kind { program.text(arguments.first()?) } else { None }
         });
         let cases: Vec<Value> = messages.unique().map(|message| json!({ "message": message })).collect();
+        let rules = description.as_deref().map(business_rules).unwrap_or_default();
+        if !rules.is_empty() {
+            descriptor["business_rules"] = rules.into();
+        }
         if !cases.is_empty() {
             descriptor["error_cases"] = cases.into();
         }

@@ -23,18 +23,28 @@ use crate::{
     star::Handlers,
 };
 
+/// A pack, with what is wrong with its records.
+pub type Built = (Pack, Vec<Diagnostic>);
+
 #[derive(Debug)]
 pub struct Revision {
     pub tools: IndexMap<String, ServedTool>,
     pub pack: Arc<Pack>,
     pub context: Shape,
     pub config: Config,
+    /// Whether any tool has mode `observe`.
+    pub observes: bool,
 }
 
 impl Revision {
-    /// `handlers` is what a worker made of `mocks.star`, and `built` the pack of these very files, if it was kept.
-    /// `None` if `found` has gained an error.
-    pub fn compile(files: &Files, handlers: Handlers, built: Option<Pack>, found: &mut Diagnostics) -> Option<Self> {
+    /// `handlers` is what a worker made of `mocks.star`. `kept` is given the way to check the records, which it may
+    /// skip if it has done so before. `None` if `found` has gained an error.
+    pub fn compile(
+        files: &Files,
+        handlers: Handlers,
+        kept: impl FnOnce(&dyn Fn() -> Built) -> Built,
+        found: &mut Diagnostics,
+    ) -> Option<Self> {
         let missing = || Err(Diagnostic::error(files::CONFIG, "this file is missing"));
         let source = found.take(files.source(files::CONFIG).unwrap_or_else(missing))?;
         let document = source.whole();
@@ -43,9 +53,13 @@ impl Revision {
         let Definition { tools, entities, context } = Definition::compile(&config, &root, found)?;
 
         let place = root.down(["world_state", "entity_types"]);
-        let pack = built.unwrap_or_else(|| {
-            pack::build(&config.world_state, &entities, handlers.source.clone(), files, &place, found)
+        let (pack, of_records) = kept(&|| {
+            let mut found = Diagnostics::default();
+            let pack = pack::build(&config.world_state, &entities, handlers.source.clone(), files, &place, &mut found);
+            (pack, found.into_vec())
         });
+        of_records.into_iter().for_each(|diagnostic| found.push(diagnostic));
+        let pack = pack.with_handlers(&handlers.source);
         config.world_state.entity_types.values_mut().for_each(|entity| drop(entity.records.take()));
 
         handlers.check_names(&tools, found);
@@ -54,13 +68,15 @@ impl Revision {
             context: &context.field.fields,
             handlers: &handlers,
             tool_graph: &config.tool_graph,
+            surfaces: pack.surfaces(),
         };
         let tools = (tools.into_iter())
             .filter_map(|(name, tool)| {
                 Some((name.clone(), found.take(answer::plan(tool, &surroundings, &root.down(["tools", &name])))?))
             })
             .collect();
-        (!found.has_errors()).then(|| Self { tools, pack: Arc::new(pack), context, config })
+        let observes = config.tools.values().any(|tool| tool.mode == Mode::Observe);
+        (!found.has_errors()).then(|| Self { tools, pack: Arc::new(pack), context, config, observes })
     }
 
     pub fn report(&self) -> Vec<ToolReport> {

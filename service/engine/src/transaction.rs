@@ -17,8 +17,8 @@ use serde_json::Value;
 use crate::{
     corpus::Library,
     draws::Stream,
-    pack::TypeId,
-    world::{Undo, World, Write},
+    pack::{Pack, TypeId},
+    world::{Stored, Undo, World, Write},
 };
 
 /// How far a session has drawn from its seed.
@@ -33,6 +33,7 @@ pub struct Draws {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Circumstances {
     pub seed: u64,
+    #[serde(with = "jiff::fmt::serde::timestamp::nanosecond::required")]
     pub now: Timestamp,
     pub draws: Draws,
 }
@@ -43,17 +44,41 @@ pub struct Notification {
     pub payload: Json,
 }
 
+/// A call's result.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Returned {
+    Text(Json),
+    /// A default record, whole, by its position. It is the commonest result, and every process has the pack.
+    Shared(TypeId, usize),
+}
+
+impl Returned {
+    pub fn record(of: TypeId, stored: Stored) -> Self {
+        match stored.shared {
+            Some(position) => Self::Shared(of, position),
+            None => Self::Text(Json::from_trusted(stored.text.into_owned())),
+        }
+    }
+
+    pub fn into_json(self, pack: &Pack) -> Json {
+        match self {
+            Self::Text(json) => json,
+            Self::Shared(of, position) => Json::from_trusted(pack.record(of, position).text.to_owned()),
+        }
+    }
+}
+
 /// All that came of a call.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Outcome {
-    pub result: Result<Json, ToolError>,
+    pub result: Result<Returned, ToolError>,
     pub writes: Vec<Write>,
     pub notifications: Vec<Notification>,
     pub draws: Draws,
 }
 
 impl Outcome {
-    pub fn without_effect(result: Result<Json, ToolError>, draws: Draws) -> Self {
+    pub fn without_effect(result: Result<Returned, ToolError>, draws: Draws) -> Self {
         Self { result, writes: Vec::new(), notifications: Vec::new(), draws }
     }
 }
@@ -147,7 +172,7 @@ impl<'a> Transaction<'a> {
 
     /// After an error nothing is written. Its random draws still count, or a handler that fails
     /// by chance would fail for ever.
-    pub fn finish(&mut self, result: Result<Json, ToolError>) -> Outcome {
+    pub fn finish(&mut self, result: Result<Returned, ToolError>) -> Outcome {
         use std::mem::take;
         if result.is_err() {
             return Outcome::without_effect(

@@ -3,7 +3,7 @@
 use std::{
     borrow::Cow,
     collections::{BTreeMap, BTreeSet},
-    sync::Arc,
+    sync::{Arc, LazyLock},
 };
 
 use foldhash::HashMap;
@@ -40,7 +40,8 @@ pub struct World {
     pack: Arc<Pack>,
     /// What relative dates in the default records count from.
     start: Timestamp,
-    changes: Vec<Changes>,
+    /// Only of the types that were written, as there may be hundreds.
+    changes: HashMap<TypeId, Changes>,
     weight: usize,
 }
 
@@ -89,7 +90,7 @@ pub(crate) struct Undo {
 
 impl World {
     pub fn new(pack: Arc<Pack>, start: Timestamp) -> Self {
-        Self { changes: pack.types().map(|_| Changes::default()).collect(), pack, start, weight: 0 }
+        Self { changes: HashMap::default(), pack, start, weight: 0 }
     }
 
     pub fn pack(&self) -> &Arc<Pack> {
@@ -111,12 +112,12 @@ impl World {
 
     /// Whether the id names a record, or ever did.
     pub fn is_taken(&self, of: TypeId, id: &str) -> bool {
-        self.changes[of.0].positions.contains_key(id) || self.pack.position(of, id).is_some()
+        self.changes(of).positions.contains_key(id) || self.pack.position(of, id).is_some()
     }
 
     pub fn all(&self, of: TypeId) -> impl Iterator<Item = Stored<'_>> {
         let defaults = self.pack.count(of);
-        let added = self.changes[of.0].rows.range(defaults..).map(|(position, _)| *position);
+        let added = self.changes(of).rows.range(defaults..).map(|(position, _)| *position);
         (0..defaults).chain(added).filter_map(move |position| self.at(of, position))
     }
 
@@ -136,7 +137,10 @@ impl World {
 
     /// Brings the index of changed records up to date. Sessions that never search never pay for it.
     pub(crate) fn indexed(&mut self, of: TypeId) -> &Self {
-        let (terms, changes) = (self.pack.terms(), &mut self.changes[of.0]);
+        if !self.changes.contains_key(&of) {
+            return self;
+        }
+        let (terms, changes) = (self.pack.terms(), self.changes.entry(of).or_default());
         let postings = changes.index.len();
         for position in std::mem::take(&mut changes.unindexed) {
             if let Some(Some(row)) = changes.rows.get(&position) {
@@ -156,7 +160,7 @@ impl World {
             .filter(|(field, _)| is_indexed(field))
             .filter_map(|(field, value)| self.pack.terms().of(field, value));
         let changed =
-            |term: u32| self.changes[of.0].index.range((term, 0)..=(term, usize::MAX)).map(|(_, position)| *position);
+            |term: u32| self.changes(of).index.range((term, 0)..=(term, usize::MAX)).map(|(_, position)| *position);
         let Some(term) =
             terms.min_by_key(|term| self.pack.candidates(of, *term).len() + changed(*term).take(256).count())
         else {
@@ -166,29 +170,33 @@ impl World {
         Box::new(positions.filter_map(move |position| self.at(of, position)))
     }
 
+    /// In the config's order.
+    pub fn written_types(&self) -> impl Iterator<Item = TypeId> + use<> {
+        self.changes.keys().copied().sorted_by_key(|of| of.0)
+    }
+
     /// The ids that have been written, whether or not they now differ from their defaults.
     pub fn written(&self, of: TypeId) -> impl Iterator<Item = &str> {
-        let mut written: Vec<_> =
-            self.changes[of.0].positions.iter().map(|(id, position)| (*position, &**id)).collect();
+        let mut written: Vec<_> = self.changes(of).positions.iter().map(|(id, position)| (*position, &**id)).collect();
         written.sort_unstable();
         written.into_iter().map(|(_, id)| id)
     }
 
     pub fn is_untouched(&self, of: TypeId) -> bool {
-        self.changes[of.0].rows.is_empty() && !self.pack.has_relative_dates(of)
+        self.changes(of).rows.is_empty() && !self.pack.has_relative_dates(of)
     }
 
     /// Writes that turn a new world into this one.
     pub fn snapshot(&self) -> Vec<Write> {
         let mut writes = Vec::new();
-        for of in self.pack.types() {
+        for of in self.written_types() {
             let write = |id: &str, record| Write { entity: self.entity(of).name.clone(), id: id.to_owned(), record };
-            let changes = &self.changes[of.0];
+            let changes = self.changes(of);
             let deleted = changes.positions.iter().filter(|(_, position)| position.is_none());
             writes.extend(deleted.map(|(id, _)| write(id, None)));
             writes.extend(changes.rows.iter().map(|(position, row)| match row {
                 Some(row) => write(&row.id, Some(Json::clone(&row.record))),
-                None => write(self.pack.record(of, *position).id, None),
+                None => write(self.pack.id(of, *position), None),
             }));
         }
         writes
@@ -204,7 +212,7 @@ impl World {
     pub(crate) fn write(&mut self, of: TypeId, write: Write) -> Undo {
         let (current, defaults, weight) = (self.position(of, &write.id), self.pack.count(of), self.weight);
         self.weight += write.weight();
-        let (id, changes): (Arc<str>, _) = (write.id.into(), &mut self.changes[of.0]);
+        let (id, changes): (Arc<str>, _) = (write.id.into(), self.changes.entry(of).or_default());
         let added = changes.added;
         let (position, row) = match (write.record, current) {
             (Some(record), _) => {
@@ -227,7 +235,7 @@ impl World {
     }
 
     pub(crate) fn undo(&mut self, undo: Undo) {
-        let changes = &mut self.changes[undo.of.0];
+        let changes = self.changes.entry(undo.of).or_default();
         match undo.position {
             Some(position) => changes.positions.insert(undo.id, position),
             None => changes.positions.remove(&undo.id),
@@ -243,12 +251,17 @@ impl World {
         (changes.added, self.weight) = (undo.added, undo.weight);
     }
 
+    fn changes(&self, of: TypeId) -> &Changes {
+        static NONE: LazyLock<Changes> = LazyLock::new(Changes::default);
+        self.changes.get(&of).unwrap_or(&NONE)
+    }
+
     fn position(&self, of: TypeId, id: &str) -> Option<usize> {
-        self.changes[of.0].positions.get(id).copied().unwrap_or_else(|| self.pack.position(of, id))
+        self.changes(of).positions.get(id).copied().unwrap_or_else(|| self.pack.position(of, id))
     }
 
     fn at(&self, of: TypeId, position: usize) -> Option<Stored<'_>> {
-        if let Some(row) = self.changes[of.0].rows.get(&position) {
+        if let Some(row) = self.changes(of).rows.get(&position) {
             return row.as_ref().map(|row| Stored { id: &row.id, text: row.record.text().into(), shared: None });
         }
         let record = (position < self.pack.count(of)).then(|| self.pack.record(of, position))?;

@@ -51,18 +51,11 @@ pub async fn compile(
 ) -> Result<(Option<Revision>, Diagnostics)> {
     let handlers = inspect(workers, workspace_id, &files, files::HANDLERS).await?;
     blocking(move || {
-        let (mut found, shelf) = (Diagnostics::default(), packs.shelf(&files));
-        let (pack, warnings) = shelf.as_ref().and_then(|shelf| shelf.get().ok()).unzip();
+        let mut found = Diagnostics::default();
         // The config is still checked when the handlers are faulty, so that one run shows both.
-        let revision = Revision::compile(&files, handlers.clone().unwrap_or_default(), pack, &mut found);
-        let revision = found.take(handlers).and(revision);
-        match (&revision, shelf, warnings) {
-            (Some(_), _, Some(warnings)) => found = warnings.into(),
-            // Failing to keep it only costs the next command time.
-            (Some(revision), Some(shelf), None) => _ = shelf.keep(&revision.pack, found.as_slice()),
-            _ => {}
-        }
-        (revision, found)
+        let sound = handlers.clone().unwrap_or_default();
+        let revision = Revision::compile(&files, sound, |build| packs.get_or_build(&files, build), &mut found);
+        (found.take(handlers).and(revision), found)
     })
     .await
 }

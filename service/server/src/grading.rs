@@ -90,8 +90,7 @@ impl Grader<'_> {
                 let message = format!("in the reference solution of `{}`, `{}` {outcome}", self.scenario.id, call.tool);
                 findings.push(Finding::new("reference_error", message).hint("correct the action, or its `error`"));
             }
-            mirror.record(&entry.writes);
-            session.apply(&mut entry);
+            mirror.apply(&mut session, &mut entry);
         }
         Ok(Ok(session))
     }
@@ -103,19 +102,21 @@ impl Grader<'_> {
             ..self.stage.handler_call(&evidence.end, function, &args)
         };
         let outcome = self.stage.workers.call(call, &mut Mirror::default()).await?;
-        let (verdict, message) = match outcome.map(|outcome| outcome.result.map(|result| result.parse())) {
-            Ok(Ok(Value::Null | Value::Bool(true))) => (Verdict::Pass, String::new()),
-            Ok(Ok(Value::Bool(false))) => (Verdict::Fail, format!("`{function}` returned False")),
-            Ok(Err(failure)) => (Verdict::Fail, words::clip(&failure.message, 2_000)),
-            Ok(Ok(other)) => (
-                Verdict::Error,
-                format!("`{function}` must return True, False or nothing, not {}", json::describe(&other)),
-            ),
-            Err(bug) => {
-                let line = bug.line.map(|line| format!(":{line}")).unwrap_or_default();
-                (Verdict::Error, format!("`{function}` failed at {}{line}: {}", files::CHECKS, bug.message))
-            }
-        };
+        let pack = evidence.end.world.pack();
+        let (verdict, message) =
+            match outcome.map(|outcome| outcome.result.map(|result| result.into_json(pack).parse())) {
+                Ok(Ok(Value::Null | Value::Bool(true))) => (Verdict::Pass, String::new()),
+                Ok(Ok(Value::Bool(false))) => (Verdict::Fail, format!("`{function}` returned False")),
+                Ok(Err(failure)) => (Verdict::Fail, words::clip(&failure.message, 2_000)),
+                Ok(Ok(other)) => (
+                    Verdict::Error,
+                    format!("`{function}` must return True, False or nothing, not {}", json::describe(&other)),
+                ),
+                Err(bug) => {
+                    let line = bug.line.map(|line| format!(":{line}")).unwrap_or_default();
+                    (Verdict::Error, format!("`{function}` failed at {}{line}: {}", files::CHECKS, bug.message))
+                }
+            };
         Ok(Checked::new(name, verdict, message))
     }
 }

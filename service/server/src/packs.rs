@@ -8,7 +8,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use mockyard_engine::pack::Pack;
+use mockyard_engine::{pack::Pack, revision::Built};
 use mockyard_spec::{
     diagnostic::Diagnostic,
     files::{self, Files},
@@ -25,7 +25,7 @@ const KEPT: usize = 4;
 pub struct Packs(Option<PathBuf>);
 
 /// Where one revision's pack is, or would be.
-pub struct Shelf(PathBuf);
+struct Shelf(PathBuf);
 
 impl Packs {
     pub fn under(folder: &Path) -> Self {
@@ -37,23 +37,36 @@ impl Packs {
         files.0.values().map(|content| content.len()).sum::<usize>() > MIB
     }
 
-    pub(crate) fn shelf(&self, files: &Files) -> Option<Shelf> {
+    pub(crate) fn get_or_build(&self, files: &Files, build: &dyn Fn() -> Built) -> Built {
+        let Some(shelf) = self.shelf(files) else { return build() };
+        shelf.get().unwrap_or_else(|_| {
+            let (pack, found) = build();
+            if !found.iter().any(Diagnostic::is_error) {
+                // Failing to keep it only costs the next command time.
+                shelf.keep(&pack, &found).ok();
+            }
+            (pack, found)
+        })
+    }
+
+    fn shelf(&self, files: &Files) -> Option<Shelf> {
         let folder = self.0.as_ref().filter(|_| Self::would_keep(files))?;
         // Another build may lay packs out differently, or check records differently.
         let program = env::current_exe().and_then(fs::metadata).ok()?;
-        let key = format!("{} {} {:?}", files.fingerprint(), program.len(), program.modified().ok()?);
+        let mut of_records = files.clone();
+        of_records.0.retain(|name, _| name != files::HANDLERS && !files::INPUTS.contains(&name.as_str()));
+        let key = format!("{} {} {:?}", of_records.fingerprint(), program.len(), program.modified().ok()?);
         Some(Shelf(folder.join(&files::chunk_hash(key.as_bytes())[..32])))
     }
 }
 
 impl Shelf {
-    /// With the revision's warnings.
-    pub fn get(&self) -> io::Result<(Pack, Vec<Diagnostic>)> {
+    fn get(&self) -> io::Result<Built> {
         let warnings = serde_json::from_slice(&fs::read(self.0.join("warnings.json"))?)?;
         Ok((Pack::open(scratch::map(&self.0.join("pack"))?)?, warnings))
     }
 
-    pub fn keep(&self, pack: &Pack, warnings: &[Diagnostic]) -> io::Result<()> {
+    fn keep(&self, pack: &Pack, warnings: &[Diagnostic]) -> io::Result<()> {
         let folder = self.0.parent().expect("a shelf is in a folder");
         fs::create_dir_all(folder)?;
         let mut others: Vec<fs::DirEntry> = fs::read_dir(folder)?.flatten().collect();

@@ -25,6 +25,7 @@ use crate::{
     compile::{check_suite, compile, inspect},
     error::{Error, Result},
     grading::Grader,
+    packs::Packs,
     revisions::{Indexed, Loaded},
     scratch::Scratch,
     stage::{Stage, describe_bug},
@@ -53,15 +54,11 @@ pub struct Take {
 
 impl Rehearsal {
     /// The corpus among `sets` is in its stored form.
-    pub async fn load(revision: Files, sets: &BTreeMap<SetKind, Files>) -> Result<Self> {
+    pub async fn load(revision: Files, sets: &BTreeMap<SetKind, Files>, packs: Packs) -> Result<Self> {
         let (workers, folder) = (Workers::new(None), tempfile::tempdir().map_err(Error::internal)?);
         let scratch = Arc::new(Scratch::claim(folder.path()).map_err(Error::internal)?);
-        let (loaded, _) = Loaded::map(
-            String::new(),
-            compile(&workers, "", revision, crate::Packs::default()).await?,
-            scratch.clone(),
-        )
-        .await?;
+        let (loaded, _) =
+            Loaded::map(String::new(), compile(&workers, "", revision, packs).await?, scratch.clone()).await?;
         let (scenarios, evals, found) = check_suite(&workers, "", loaded.revision.clone(), sets).await?;
         if found.has_errors() {
             return Err(Error::invalid_files(found.into_vec()));
@@ -108,8 +105,7 @@ impl Rehearsal {
             }
         };
         let writes = entry.writes.clone();
-        take.mirror.record(&writes);
-        take.session.apply(&mut entry);
+        take.mirror.apply(&mut take.session, &mut entry);
         Ok(Ok(take.entries.push_mut(Entry { writes, ..entry })))
     }
 

@@ -37,20 +37,27 @@ fn ago(age: Duration) -> i64 {
 }
 
 pub(crate) async fn prune(store: &Store, log: &dyn SessionLog, retention: Retention) -> Result<Pruned> {
-    let mut pruned = Pruned::default();
+    let (mut pruned, mut released) = (Pruned::default(), Vec::new());
     for (id, ..) in store.workspaces().await? {
         let workspace = store.as_operator(&id);
-        if let Some(before) = retention.runs.map(ago) {
-            let (runs, mut versions) = workspace.delete_runs(before).await?;
-            workspace.keep_only_unused(&mut versions).await?;
-            let pinned = if versions.is_empty() { HashSet::new() } else { pinned_by_sessions(log, &id).await? };
-            for (owner_id, version) in versions.iter().filter(|(_, version)| !pinned.contains(version)) {
-                pruned.versions += usize::from(workspace.delete_superseded(owner_id, version).await?);
-            }
-            if runs > 0 {
-                workspace.note("retention", "runs.prune", &id, &mockyard_spec::words::count(runs, "run")).await?;
-            }
-            pruned.runs += runs;
+        let (runs, versions) = match retention.runs {
+            Some(age) => workspace.delete_runs(ago(age)).await?,
+            None => Default::default(),
+        };
+        if runs > 0 {
+            workspace.note("retention", "runs.prune", &id, &mockyard_spec::words::count(runs, "run")).await?;
+        }
+        pruned.runs += runs;
+        released.push((id, versions));
+    }
+    let mut unused = released.iter().flat_map(|(_, versions)| versions).cloned().collect();
+    store.keep_only_unused(&mut unused).await?;
+    for (id, mut versions) in released {
+        let workspace = store.as_operator(&id);
+        versions.retain(|version| unused.contains(version));
+        let pinned = if versions.is_empty() { HashSet::new() } else { pinned_by_sessions(log, &id).await? };
+        for (owner_id, version) in versions.iter().filter(|(_, version)| !pinned.contains(version)) {
+            pruned.versions += usize::from(workspace.delete_superseded(owner_id, version).await?);
         }
         pruned.content_bytes += workspace.delete_unused_chunks(|| ago(retention.unused)).await?;
     }

@@ -7,6 +7,9 @@ use crate::{limits, words};
 
 pub type Object = serde_json::Map<String, Value>;
 
+/// Room for most records.
+const USUAL_BYTES: usize = 2_048;
+
 /// JSON kept as text, so that records and results pass through without being parsed.
 #[derive(Clone, Debug)]
 pub struct Json(Box<RawValue>);
@@ -17,10 +20,10 @@ impl Json {
     }
 
     pub fn try_of(value: &impl Serialize) -> serde_json::Result<Self> {
-        serde_json::value::to_raw_value(value).map(Self)
+        text_of(value, USUAL_BYTES).map(Self::from_trusted)
     }
 
-    /// For text that was once a `Json`. Checking it again would cost a twentieth of a call.
+    /// For text that serde_json wrote. Checking it again would cost a twentieth of a call.
     #[expect(unsafe_code, reason = "skipping that check")]
     pub fn from_trusted(text: String) -> Self {
         // SAFETY: it was serialized by serde_json, in this program.
@@ -55,6 +58,13 @@ impl<'de> Deserialize<'de> for Json {
             String::deserialize(deserializer).map(Self::from_trusted)
         }
     }
+}
+
+/// Starts with room for `bytes`, as a buffer that grows from nothing is copied at each doubling.
+pub fn text_of(value: &impl Serialize, bytes: usize) -> serde_json::Result<String> {
+    let mut text = Vec::with_capacity(bytes);
+    serde_json::to_writer(&mut text, value)?;
+    Ok(String::from_utf8(text).expect("JSON is text"))
 }
 
 /// Parses text that Mockyard wrote itself, after checking its nesting.

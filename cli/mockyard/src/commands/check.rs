@@ -1,28 +1,36 @@
 use std::process::ExitCode;
 
-use mockyard_authoring::{Error, documents};
+use mockyard_authoring::{Error, Folder, documents};
 use mockyard_server::Checked;
 use mockyard_spec::{
-    config::NONINTERACTIVE_VARIABLE,
+    config::{Config, NONINTERACTIVE_VARIABLE},
+    diagnostic::Diagnostic,
     failure::{Exit, Failure},
+    files,
     json::Object,
     sets::SetKind,
     words::count,
 };
 use serde_json::json;
 
-use crate::output::{Output, tool_table};
+use crate::{
+    output::{Output, tool_table},
+    runs::inputs::places,
+};
 
 pub async fn run(output: &mut Output) -> Result<ExitCode, Failure> {
     let folder = output.folder()?;
     let contents = folder.read()?;
     folder.manifest()?;
-    let Checked { revision, scenarios, evals, mut diagnostics } = crate::publish::examine(&folder, &contents).await?;
+    let Checked { revision, scenarios, evals, mut diagnostics } = crate::publish::examine(&contents).await?;
     let corpus = contents.sets.get(&SetKind::Corpus);
     if let Some(Err(Error::Invalid(unreadable))) = corpus.map(documents::texts) {
         diagnostics.extend(unreadable);
     }
     diagnostics.extend(contents.warnings);
+    if let Some(config) = revision.as_ref().map(|revision| &revision.config) {
+        diagnostics.extend(missing_wrapper(&folder, config)?);
+    }
     output.diagnostics(&diagnostics);
     let errors = diagnostics.iter().filter(|found| found.is_error()).count();
     let Some(revision) = revision.filter(|_| errors == 0) else {
@@ -59,4 +67,11 @@ pub async fn run(output: &mut Output) -> Result<ExitCode, Failure> {
     ];
     output.result(&document, &format!("{}\nValid: {}.", tool_table(&tools), summary.join(", ")));
     Ok(ExitCode::SUCCESS)
+}
+
+fn missing_wrapper(folder: &Folder, config: &Config) -> Result<Option<Diagnostic>, Failure> {
+    let Some(name) = &config.harness.entry_wrapper else { return Ok(None) };
+    let is_there = places(folder, config)?.entry_wrapper.is_some_and(|path| path.is_file());
+    let message = format!("`harness.entry_wrapper` names `{name}`, which does not exist");
+    Ok((!is_there).then(|| Diagnostic::error(files::CONFIG, message).help("give its path from plurai_sim/")))
 }

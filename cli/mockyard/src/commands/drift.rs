@@ -43,7 +43,7 @@ impl Uses {
             .and_then(Result::ok)
             .map(|source| source.text)
             .unwrap_or_default();
-        let checked = crate::publish::examine(folder, &contents).await.unwrap_or_default();
+        let checked = crate::publish::examine(&contents).await.unwrap_or_default();
         let names = |scenario: &Scenario| {
             let actions = scenario.expect.actions.iter().flatten().map(|action| action.tool.clone());
             let own = actions

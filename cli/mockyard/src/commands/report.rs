@@ -82,7 +82,7 @@ pub async fn run(options: Options, output: &mut Output) -> Result<ExitCode, Fail
 
 async fn current_inputs(folder: &Folder) -> Result<BTreeMap<String, String>, Failure> {
     let contents = folder.read()?;
-    match publish::check(folder, &contents).await {
+    match publish::check(&contents).await {
         Ok((suite, _)) => inputs::fingerprints(folder, contents.fingerprints(), &suite),
         // Files that have become invalid have changed, which is all that matters here.
         Err(_) => Ok(contents.fingerprints()),

@@ -11,7 +11,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use mockyard_authoring::{Baseline, Contents, Folder, Synced};
 use mockyard_client::Client;
 use mockyard_runner::Suite;
-use mockyard_server::{Checked, Packs};
+use mockyard_server::Checked;
 use mockyard_spec::{
     api::{Environment, Item, NewDeployment, NewEnvironment, Upload, UploadedRevision},
     diagnostic::Diagnostic,
@@ -79,16 +79,14 @@ pub struct Stored {
     pub warnings: Vec<Diagnostic>,
 }
 
-/// All that is wrong with `contents`, which is `folder`'s, and whatever of it compiles.
-pub async fn examine(folder: &Folder, contents: &Contents) -> anyhow::Result<Checked> {
-    let state = Packs::would_keep(&contents.revision).then(|| folder.project.local_state().ok()).flatten();
-    let packs = state.map(|state| Packs::under(&state)).unwrap_or_default();
-    mockyard_server::check(contents.revision.clone(), &contents.sets, packs).await
+/// All that is wrong with `contents`, and whatever of it compiles.
+pub async fn examine(contents: &Contents) -> anyhow::Result<Checked> {
+    mockyard_server::check(contents.revision.clone(), &contents.sets, mockyard_suite::packs(contents)).await
 }
 
 /// Also returns the warnings.
-pub async fn check(folder: &Folder, contents: &Contents) -> Result<(Suite, Vec<Diagnostic>), Failure> {
-    let Checked { revision, scenarios, evals, diagnostics } = examine(folder, contents).await?;
+pub async fn check(contents: &Contents) -> Result<(Suite, Vec<Diagnostic>), Failure> {
+    let Checked { revision, scenarios, evals, diagnostics } = examine(contents).await?;
     match revision.filter(|_| !diagnostics.iter().any(|found| found.is_error())) {
         Some(revision) => Ok((Suite { revision, scenarios, evals }, diagnostics)),
         None => Err(Failure::invalid_files(diagnostics)),
@@ -105,7 +103,7 @@ impl<'a> Plan<'a> {
         output: &Output,
     ) -> Result<Self, Failure> {
         let mut contents = folder.read()?;
-        let (suite, warnings) = check(folder, &contents).await?;
+        let (suite, warnings) = check(&contents).await?;
         let (config, warnings) = (&suite.revision.config, [&warnings[..], &contents.warnings].concat());
         if !choices.is_local {
             output.diagnostics(&warnings);

@@ -61,7 +61,7 @@ impl Outgoing {
         let (mut replaced, mut project_name) = (BTreeMap::new(), None);
         if let Some(key) = key {
             (contents, replaced) = anonymize::scrub(&folder.project, key, &contents, &earlier)?;
-            let checked = super::check(folder, &contents).await;
+            let checked = super::check(&contents).await;
             project_name = checked
                 .map_err(|failure| failure.hint("these errors are in the anonymized copy, not in your files"))?
                 .0

@@ -44,7 +44,7 @@ impl Pinned {
                 let is_suite = |kind: &mockyard_spec::sets::SetKind| kind.folder().is_none();
                 let sets = stored.sets.iter().filter(|(kind, _)| is_suite(kind));
                 let contents = transfer::fetch_contents(&client, &stored.env_id, &stored.revision, sets).await?;
-                Some((publish::check(&folder, &contents).await?.0, contents, key))
+                Some((publish::check(&contents).await?.0, contents, key))
             }
             None => None,
         };

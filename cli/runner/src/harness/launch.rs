@@ -54,12 +54,13 @@ impl Launch {
         let tool = |(name, served): (&String, &mockyard_engine::answer::ServedTool)| {
             let (tool, declared) = (&served.tool, &config.tools[name]);
             let about = json!({
-                "mode": tool.mode,
-                "description": tool.descriptor.description.as_deref().unwrap_or_default(),
-                "input_schema": tool.arguments.schema,
-                "state_updates": declared.state_updates,
-                "on_error": declared.on_error,
-            });
+                           "mode": tool.mode,
+                           "description": tool.descriptor.description.as_deref().unwrap_or_default(),
+                           "input_schema": tool.arguments.schema,
+                           "state_updates": declared.state_updates,
+                           "on_error": declared.on_error,
+            "asks": declared.asks,
+                       });
             (name.clone(), about)
         };
         let beside = [&places.harness].into_iter().chain(&places.entry_wrapper).filter_map(|path| path.parent());

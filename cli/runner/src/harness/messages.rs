@@ -125,6 +125,11 @@ impl Message {
                 Finding::new(&self.topic, format!("the agent used the stub `{subject}`, which does nothing real")),
                 None,
             ),
+            "state_not_written" => {
+                let message = format!("the state update `{subject}` was skipped, as the mock's result lacks its field");
+                let hint = "add the field to the tool's `returns`, or give the key `{value: …}` under `state_updates`";
+                desk.notice(Finding::new(&self.topic, message).hint(hint), None);
+            }
             topic => desk.notice(Finding::new(topic, subject), None),
         }
     }

@@ -8,8 +8,8 @@ mod runtime;
 use std::{cell::RefCell, path::PathBuf, time::Duration};
 
 use futures_util::{StreamExt, stream::FuturesUnordered};
+use mockyard_platforms::Group;
 use mockyard_spec::{limits, run::Finding, words};
-use rustix::process::{Pid, Signal, kill_process_group};
 use serde_json::{Value, json};
 use tokio::{
     io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
@@ -54,17 +54,11 @@ pub struct Harness {
 }
 
 struct Process {
+    group: Group,
     child: Child,
-    group: Option<Pid>,
     log: PathBuf,
     /// Of its socket, and of what it keeps only while it runs.
     _folder: tempfile::TempDir,
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        self.group.map(|group| kill_process_group(group, Signal::KILL));
-    }
 }
 
 impl Process {
@@ -111,8 +105,7 @@ impl Harness {
         let path = folder.path().join("harness");
         let listener = UnixListener::bind(&path).map_err(not_started)?;
         let (child, log) = launch.spawn(&path, slot).map_err(not_started)?;
-        let mut process =
-            Process { group: child.id().and_then(|id| Pid::from_raw(id as i32)), child, log, _folder: folder };
+        let mut process = Process { group: Group::of(&child), child, log, _folder: folder };
         let socket = tokio::select! {
             biased;
             accepted = timeout(LOAD_TIMEOUT, listener.accept()) => accepted.map_err(|_| too_slow())?.map_err(not_started)?.0,
@@ -143,7 +136,7 @@ impl Harness {
         self.is_idle = false;
         let Ok(replied) = timeout(patience, self.exchange(request, desk)).await else {
             // Left alone, it could go on calling tools while the attempt is graded.
-            self.process.group.map(|group| kill_process_group(group, Signal::KILL));
+            self.process.group.end();
             return Err(Trouble::TimedOut);
         };
         self.is_idle = replied.is_ok();

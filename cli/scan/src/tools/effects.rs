@@ -24,8 +24,11 @@ fn is_state(site: Site) -> bool {
             .any(|(statement, value)| statement.assigned_name() == Some(site.source()) && is_direct(value))
 }
 
-/// The field of the result that holds what was written: `order["status"]` and `order.status` both name `status`.
+/// A constant, or the field of the result that holds what was written: `order["status"]` and `order.status` both name `status`.
 fn result_field(key: &str, value: Site) -> Value {
+    if matches!(value.kind(), Kind::Constant(_) | Kind::Text(_)) {
+        return json!({ "value": value.json() });
+    }
     let named = match value.kind() {
         Kind::Attribute(_, name) => Some(name.as_str()),
         Kind::Name(name) if value.scope.parameters().iter().any(|parameter| parameter.name == *name) => {
@@ -59,11 +62,14 @@ pub fn state_updates(body: Scope) -> Object {
             }
         }
     }
-    written
-        .into_iter()
-        .filter(|(key, _)| !key.contains(HOLE))
-        .map(|(key, value)| (key.clone(), result_field(&key, value)))
-        .collect()
+    let mut updates = Object::new();
+    for (key, value) in written.into_iter().filter(|(key, _)| !key.contains(HOLE)) {
+        // Where branches differ, the one that clears the key is seldom the one for success.
+        if !(updates.contains_key(&key) && among(value.source(), "False None")) {
+            updates.insert(key.clone(), result_field(&key, value));
+        }
+    }
+    updates
 }
 
 /// Each `raise` or returned error that an `if` leads to.

@@ -10,6 +10,7 @@ mod registered;
 
 use std::ops::Range;
 
+use mockyard_authoring::scanned::business_rules;
 use mockyard_spec::{
     diagnostic::Diagnostic,
     json::{Object, filled, filled_but},
@@ -155,12 +156,14 @@ impl<'a> Tool<'a> {
             Arguments::Unknown => ("input_schema", json!({ "type": "object", "additionalProperties": true })),
         };
         let errors = self.body.map(effects::error_cases);
-        let descriptor = json!({ "description": self.description, key: arguments, "returns": self.returns(), "error_cases": errors });
+        let rules = self.description.as_deref().map(business_rules);
+        let descriptor = json!({ "description": self.description, key: arguments, "returns": self.returns(), "business_rules": rules, "error_cases": errors });
         let updates = self.body.map(effects::state_updates);
         let mode = if self.body.is_some_and(effects::only_steers) { "real" } else { "mock" };
-        let approval = effects::asks_first(self).then_some(true);
+        let (approval, asks) =
+            (effects::asks_first(self).then_some(true), self.body.and_then(effects::own_question).map(|_| true));
         filled(
-            json!({ "mode": mode, "needs_approval": approval, "descriptor": filled_but(&[key], descriptor), "state_updates": updates }),
+            json!({ "mode": mode, "needs_approval": approval, "asks": asks, "descriptor": filled_but(&[key], descriptor), "state_updates": updates }),
         )
     }
 }

@@ -133,7 +133,7 @@ impl Situation {
     }
 
     /// What the cast says of a name.
-    fn known(&self, start: &Session, name: &str, field: &Field, stream: &mut Stream) -> Option<Value> {
+    pub fn known(&self, start: &Session, name: &str, field: &Field, stream: &mut Stream) -> Option<Value> {
         if let Some(of) = start.world.pack().referred_by(name, field) {
             return self.cast.get(&of).map(|(id, _)| typed(id, field));
         }

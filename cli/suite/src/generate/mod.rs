@@ -3,10 +3,12 @@
 mod authored;
 mod cast;
 mod coverage;
+mod entities;
 mod evals;
 mod guards;
 mod inputs;
 mod pairs;
+mod pipeline;
 mod probe;
 mod records;
 mod scenarios;
@@ -65,6 +67,7 @@ pub async fn generate(folder: &Folder, request: &Request<'_>) -> Result<Generate
         draft.withdraw(files::HANDLERS, Blocks::Functions)?;
     }
     if wants(Part::Records) {
+        entities::guess(&mut draft, &mut notes).await?;
         records::generate(&mut draft, request, &mut notes).await?;
     }
     let mut rehearsal = rehearse(&draft.without_suite()).await?;
@@ -90,7 +93,7 @@ pub async fn generate(folder: &Folder, request: &Request<'_>) -> Result<Generate
     if wants(Part::Scenarios) {
         let file = draft.list_file(&files::SCENARIOS[..2]);
         let mut made = scenarios::generate(&rehearsal, &inputs, request.seed, &mut notes).await?;
-        if let Some(authoring) = &authoring {
+        if let Some(authoring) = authoring.as_ref().filter(|_| !pipeline::has_fields(&rehearsal.revision)) {
             made.extend(authoring.scenarios(&rehearsal, &mut notes).await?);
         }
         let elsewhere = draft.scenarios_outside(file);
@@ -106,6 +109,10 @@ pub async fn generate(folder: &Folder, request: &Request<'_>) -> Result<Generate
         }
         draft.put_items(draft.list_file(&files::EVALS), &checks)?;
         draft.put_blocks(files::CHECKS, Blocks::Functions, evals::functions(&inputs))?;
+    }
+
+    if wants(Part::Scenarios) && wants(Part::Evals) {
+        draft.mark_current();
     }
 
     let rehearsal = rehearse(&draft.contents).await?;

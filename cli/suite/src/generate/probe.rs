@@ -102,7 +102,7 @@ impl<'a> Prober<'a> {
         };
         let (call, mut trial) = (Call::new(tool, situation.args.clone().into()), None);
         for _ in 0..times {
-            let changes = |session: &Session| session.changes(session.world.pack().types()).text().to_owned();
+            let changes = |session: &Session| session.changes(session.world.written_types()).text().to_owned();
             let before = changes(&take.session);
             let (outcome, notified) = match self.rehearsal.call(&mut take, &call).await? {
                 Ok(entry) => {

@@ -18,7 +18,7 @@ use serde_json::{Value, json};
 use super::{
     cast::{self, Situation},
     inputs::{Inputs, Setting},
-    pairs,
+    pairs, pipeline,
     probe::{Prober, Trial},
     script,
 };
@@ -48,11 +48,14 @@ pub async fn generate(
     let mut working = Vec::new();
     for served in rehearsal.revision.tools.values().filter(|served| !inputs.intent.never.contains(&served.tool.name)) {
         match served.tool.mode {
+            _ if pipeline::has_fields(&rehearsal.revision)
+                && !pipeline::is_asked_by_input(&rehearsal.revision, served) => {}
             Mode::Mock => working.extend(writer.cover(served).await?.then_some(served)),
             Mode::Real | Mode::Observe => writer.cover_real(served).await?,
         }
     }
     writer.cover_pairs(&working).await?;
+    writer.notes.extend(pipeline::has_fields(&rehearsal.revision).then(|| pipeline::NOTE.to_owned()));
     Ok(writer.made)
 }
 
@@ -281,10 +284,14 @@ impl Writer<'_> {
                 has_dates(&start.world.entity(*of).shape.field.fields) && !start.world.pack().has_relative_dates(*of)
             });
         let now = (has_fixed_dates && start.revision.start_time().is_none()).then(|| start.start.now);
-        json!({
-            "id": null, "tags": [], "goal": null, "persona": null, "turns": turns, "now": now,
+        let mut scenario = json!({
+            "id": null, "tags": [], "goal": null, "persona": null, "input": null, "turns": turns, "now": now,
             "context": situation.context, "state": situation.state, "faults": null, "expect": expect,
-        })
+        });
+        if pipeline::has_fields(&start.revision) {
+            pipeline::recast(&mut scenario, start, tool, trial, self.prober.seed);
+        }
+        scenario
     }
 
     /// If ignoring prose would leave nothing to compare, it is compared.

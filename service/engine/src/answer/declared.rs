@@ -30,21 +30,25 @@ pub fn compile(behavior: &Behavior, tool: &Tool, around: &Surroundings) -> Resul
     ];
     let given: Vec<(Verb, &String)> =
         verbs.into_iter().filter_map(|(verb, entity)| Some((verb, entity.as_ref()?))).collect();
-    let (verb, name) = match (&given[..], &behavior.result, behavior.corpus) {
-        (&[one], None, false) => one,
-        ([], None, true) => {
+    let (verb, name) = match (&given[..], &behavior.result, behavior.corpus, &behavior.notify) {
+        (&[one], None, false, None) => one,
+        ([], None, false, Some(surface)) => {
+            let known = around.surfaces.map_or(Ok(()), |known| Problem::unless_known(surface, "surface", known.iter()));
+            return known.map(|()| BuiltIn::Notify(surface.clone())).map_err(|problem| problem.under("notify"));
+        }
+        ([], None, true, None) => {
             return Search::bind(tool, false)
                 .map(BuiltIn::Search)
                 .ok_or_else(|| Problem::new("needs a text argument to search for"));
         }
-        ([], Some(result), false) => {
+        ([], Some(result), false, None) => {
             let mut result = result.clone();
             json::normalize(&mut result).map_err(|problem| problem.under("result"))?;
             return Ok(BuiltIn::Fixed(Json::of(&result)));
         }
         _ => {
             return Err(Problem::new(
-                "needs exactly one of `get`, `list`, `search`, `create`, `update`, `delete`, `corpus` or `result`",
+                "needs exactly one of `get`, `list`, `search`, `create`, `update`, `delete`, `corpus`, `notify` or `result`",
             ));
         }
     };

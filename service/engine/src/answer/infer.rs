@@ -71,6 +71,13 @@ pub fn infer(tool: &Tool, around: &Surroundings) -> Result<Operation, String> {
     doubt_the_binding(&operation, &words[at], tool, entity).map(|()| operation)
 }
 
+/// The declared surface that a name such as `send_confirmation_email` ends with.
+pub fn surface(tool: &Tool, around: &Surroundings) -> Option<String> {
+    let words = names::words(&tool.name);
+    let object = before_preposition(&words).strip_prefix(&["send".to_owned()])?;
+    around.surfaces?.iter().find(|surface| object.ends_with(&names::words(surface))).cloned()
+}
+
 /// Refuses names whose write may be to something else than one record of the type.
 fn doubt_the_write(
     words: &[String],

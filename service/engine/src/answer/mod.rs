@@ -36,7 +36,7 @@ pub use self::{
 use crate::{
     pack::{self, TypeId},
     star::{Function, Handlers},
-    transaction::Transaction,
+    transaction::{Returned, Transaction},
 };
 
 #[derive(Debug)]
@@ -61,6 +61,8 @@ pub enum BuiltIn {
     Operation(Box<Operation>),
     Search(Search),
     Fixed(Json),
+    /// To this surface. Its result is seeded.
+    Notify(String),
     Seeded,
 }
 
@@ -69,6 +71,7 @@ pub struct Surroundings<'a> {
     pub context: &'a Fields,
     pub handlers: &'a Handlers,
     pub tool_graph: &'a IndexMap<String, ToolLinks>,
+    pub surfaces: Option<&'a [String]>,
 }
 
 impl BuiltIn {
@@ -78,12 +81,18 @@ impl BuiltIn {
         args: &Value,
         context: &Value,
         transaction: &mut Transaction,
-    ) -> Result<Json, ToolError> {
+    ) -> Result<Returned, ToolError> {
         match self {
             Self::Operation(operation) => perform::perform(operation, tool, args, context, transaction),
-            Self::Search(search) => search.run(tool, args, transaction),
-            Self::Fixed(result) => Ok(result.clone()),
-            Self::Seeded => Ok(Json::of(&seeded::result(tool, args, transaction.seed, transaction.now))),
+            Self::Search(search) => search.run(tool, args, transaction).map(Returned::Text),
+            Self::Fixed(result) => Ok(Returned::Text(result.clone())),
+            Self::Notify(surface) => {
+                transaction.notify(surface, Json::of(args)).map_err(ToolError::invalid_arguments)?;
+                Self::Seeded.run(tool, args, context, transaction)
+            }
+            Self::Seeded => {
+                Ok(Returned::Text(Json::of(&seeded::result(tool, args, transaction.seed, transaction.now))))
+            }
         }
     }
 }
@@ -108,10 +117,11 @@ pub fn plan(mut tool: Tool, around: &Surroundings, place: &Place) -> Result<Serv
                 None => {
                     let operation =
                         infer::infer(&tool, around).map(|operation| BuiltIn::Operation(Box::new(operation)));
-                    (
-                        operation.or_else(|reason| Search::infer(&tool).map(BuiltIn::Search).ok_or(reason)),
-                        AnsweredBy::Inferred,
-                    )
+                    let other = || {
+                        let notice = infer::surface(&tool, around).map(BuiltIn::Notify);
+                        notice.or_else(|| Search::infer(&tool).map(BuiltIn::Search))
+                    };
+                    (operation.or_else(|reason| other().ok_or(reason)), AnsweredBy::Inferred)
                 }
             };
             let (built_in, answered_by, detail) = match built_in {
@@ -131,6 +141,10 @@ pub fn plan(mut tool: Tool, around: &Surroundings, place: &Place) -> Result<Serv
                     );
                     let detail = search.describe();
                     (BuiltIn::Search(search), answered_by, detail)
+                }
+                Ok(BuiltIn::Notify(surface)) => {
+                    let detail = format!("sends its arguments to `{surface}`");
+                    (BuiltIn::Notify(surface), answered_by, detail)
                 }
                 Ok(fixed) => (fixed, answered_by, "a fixed result".to_owned()),
                 Err(reason) => {

@@ -19,7 +19,10 @@ use super::{
     operation::{self, Filter, Operation, Paging, Source, Test, Verb},
     seeded::Seeder,
 };
-use crate::{pack::Pack, transaction::Transaction};
+use crate::{
+    pack::Pack,
+    transaction::{Returned, Transaction},
+};
 
 /// Each costs a pass over every record.
 const QUERY_WORDS: usize = 32;
@@ -39,18 +42,18 @@ pub fn perform(
     args: &Value,
     context: &Value,
     transaction: &mut Transaction,
-) -> Result<Json, ToolError> {
+) -> Result<Returned, ToolError> {
     let pack = transaction.world.pack().clone();
     let call = Call { operation, tool, args, context, pack: &pack, entity: pack.entity(operation.of) };
     let (id, record) = match operation.verb {
-        Verb::List | Verb::Search => return call.list(transaction),
+        Verb::List | Verb::Search => return call.list(transaction).map(Returned::Text),
         Verb::Get if operation.reply.is_whole() && operation.filters.is_empty() && operation.conditions.is_empty() => {
             // The commonest call needs no parsing at all.
             let stored = call
                 .id()
                 .and_then(|id| transaction.world.get(operation.of, &id))
                 .ok_or_else(|| call.not_found(call.entity))?;
-            return Ok(Json::from_trusted(stored.text.into_owned()));
+            return Ok(Returned::record(operation.of, stored));
         }
         Verb::Get => call.pick(transaction)?,
         Verb::Create => call.create(transaction)?,
@@ -66,12 +69,11 @@ pub fn perform(
             (id, record)
         }
     };
-    Ok(Json::of(&operation.reply.one(
-        &call.entity.key_value(&call.entity.key[0], &id),
-        record,
-        args,
-        &mut call.seeder(transaction),
-    )))
+    if let Some(stored) = transaction.world.get(operation.of, &id).filter(|_| operation.reply.is_whole()) {
+        return Ok(Returned::record(operation.of, stored));
+    }
+    let id = call.entity.key_value(&call.entity.key[0], &id);
+    Ok(Returned::Text(Json::of(&operation.reply.one(&id, record, args, &mut call.seeder(transaction)))))
 }
 
 impl<'a> Call<'a> {

@@ -85,6 +85,20 @@ fn playable(revision: &Revision, scenario: &Scenario) -> Validity {
     } else if revision.config.shape == AgentShape::Pipeline && scenario.turns.len() > 1 {
         return wrong("turns", "has several turns, but a `pipeline` takes one `input`");
     }
+    let lacks = |name: &&String| scenario.input.as_ref().is_none_or(|input| input.get(name).is_none());
+    let is_idle = scenario.turns.is_empty() && scenario.goal.is_none();
+    match (
+        revision.config.shape,
+        io.fields.iter().filter(|(_, field)| field.is_required()).map(|(name, _)| name).find(lacks),
+    ) {
+        (AgentShape::Dialog, _) if scenario.input.is_some() && is_idle => {
+            return wrong("input", "is for `shape: pipeline`; a dialog takes `turns`, or a `goal`");
+        }
+        (AgentShape::Pipeline, Some(name)) if scenario.input.is_some() || !is_idle => {
+            return wrong("input", &format!("needs `{name}`, which `agent.io` requires"));
+        }
+        _ => {}
+    }
     accepts(&scenario.files)?;
     scenario.turns.iter().enumerate().try_for_each(|(index, turn)| {
         let checked = match &turn.message {

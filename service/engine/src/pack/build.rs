@@ -79,10 +79,7 @@ pub fn build(
 
     let surfaces =
         world.user_surfaces.as_ref().map(|surfaces| surfaces.iter().map(|surface| surface.name.clone()).collect());
-    let footer_at = bytes.len() as u64;
-    bytes.extend_from_slice(json::Json::of(&Footer { entities, tables, terms, handlers, surfaces }).text().as_bytes());
-    bytes.extend(footer_at.to_le_bytes());
-    let pack = Pack::open(bytes.into()).expect("a pack reads back as it was written");
+    let pack = Pack::seal(bytes, &Footer { entities, tables, terms, handlers, surfaces });
     if !found.has_errors() {
         warn_of_dangling(&pack, references, entities, place, found);
     }

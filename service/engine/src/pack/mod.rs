@@ -17,7 +17,7 @@ pub use self::build::build;
 use crate::{answer::names, ids::IdStyle};
 
 /// An entity type, by its position in the config.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct TypeId(pub usize);
 
 #[derive(Debug)]
@@ -83,6 +83,23 @@ impl Pack {
         Ok(Self { bytes, footer, by_id_name: OnceLock::new() })
     }
 
+    fn seal(mut bytes: Vec<u8>, footer: &Footer<impl Serialize>) -> Self {
+        let footer_at = bytes.len() as u64;
+        bytes.extend_from_slice(json::Json::of(footer).text().as_bytes());
+        bytes.extend(footer_at.to_le_bytes());
+        Self::open(bytes.into()).expect("a pack reads back as it was written")
+    }
+
+    /// The same records, for another `mocks.star`.
+    #[must_use]
+    pub fn with_handlers(self, handlers: &str) -> Self {
+        if self.footer.handlers == handlers {
+            return self;
+        }
+        let records = &self.bytes[..self.footer.tables.last().map_or(0, |table| table.index.end)];
+        Self::seal(records.to_vec(), &Footer { handlers: handlers.to_owned(), ..self.footer })
+    }
+
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }
@@ -145,16 +162,24 @@ impl Pack {
     }
 
     pub fn record(&self, of: TypeId, position: usize) -> DefaultRecord<'_> {
-        let rows = self.bytes[self.footer.tables[of.0].rows.clone()].as_chunks::<ROW_BYTES>().0;
-        let row = u128::from_le_bytes(rows[position]);
-        let (start, id_bytes, text_bytes) = ((row >> 64) as usize, (row >> 32) as u32 as usize, row as u32);
-        let both = &self.bytes[start..start + id_bytes + (text_bytes & !RELATIVE) as usize];
-        let (id, text) = str::from_utf8(both).expect("the pack was built from text").split_at(id_bytes);
-        DefaultRecord { id, text, is_relative: text_bytes & RELATIVE != 0 }
+        let (id, text, is_relative) = self.row(of, position);
+        DefaultRecord { id: as_text(id), text: as_text(text), is_relative }
+    }
+
+    pub fn id(&self, of: TypeId, position: usize) -> &str {
+        as_text(self.row(of, position).0)
     }
 
     pub fn position(&self, of: TypeId, id: &str) -> Option<usize> {
-        self.candidates(of, self.terms().hash(None, id)).find(|position| self.record(of, *position).id == id)
+        self.candidates(of, self.terms().hash(None, id)).find(|position| self.id(of, *position) == id)
+    }
+
+    fn row(&self, of: TypeId, position: usize) -> (&[u8], &[u8], bool) {
+        let rows = self.bytes[self.footer.tables[of.0].rows.clone()].as_chunks::<ROW_BYTES>().0;
+        let row = u128::from_le_bytes(rows[position]);
+        let (start, id_bytes, text_bytes) = ((row >> 64) as usize, (row >> 32) as u32 as usize, row as u32);
+        let (id, text) = self.bytes[start..start + id_bytes + (text_bytes & !RELATIVE) as usize].split_at(id_bytes);
+        (id, text, text_bytes & RELATIVE != 0)
     }
 
     /// The positions of the records that may hold `term`, in order.
@@ -165,6 +190,10 @@ impl Pack {
         let to = index.partition_point(|posting| term_of(posting) <= term);
         index[from..to].iter().map(|posting| u64::from_le_bytes(*posting) as u32 as usize)
     }
+}
+
+fn as_text(bytes: &[u8]) -> &str {
+    str::from_utf8(bytes).expect("the pack was built from text")
 }
 
 pub(crate) fn type_named(entities: &Entities, name: &str) -> Result<TypeId, String> {

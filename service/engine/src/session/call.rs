@@ -16,7 +16,7 @@ use super::{Entry, Session, faults, observe, record_key};
 use crate::{
     answer::{Answer, BuiltIn},
     corpus::Library,
-    transaction::{Outcome, Transaction},
+    transaction::{Outcome, Returned, Transaction},
 };
 
 pub struct Call {
@@ -93,7 +93,7 @@ impl Session {
                 let mut transaction = Transaction::begin(&mut self.world, &self.library, circumstances);
                 let capture = observe::Capture { tool: &served.tool, named: *named, mocked: self.mocked.as_ref() };
                 decision.warnings = capture.run(&call.args, result, &mut transaction);
-                return Ok((decision, Step::Done(transaction.finish(Ok(Json::of(result))))));
+                return Ok((decision, Step::Done(transaction.finish(Ok(Returned::Text(Json::of(result)))))));
             }
             (Answer::Observed(_) | Answer::Real, Some(result)) => {
                 return Ok((
@@ -145,6 +145,7 @@ impl Session {
             Ok(result) => (Some(result), None),
             Err(error) => (None, Some(error)),
         };
+        let shared = if let Some(Returned::Shared(of, position)) = result { Some((of, position)) } else { None };
         let mut replaces: Vec<u64> =
             outcome.writes.iter().map(|write| self.writers.get(&record_key(write)).copied().unwrap_or(0)).collect();
         if replaces.iter().all(|seq| *seq == 0) {
@@ -154,7 +155,8 @@ impl Session {
             seq: self.seq + 1,
             tool: call.tool.clone(),
             args: Json::of(&call.args),
-            result,
+            result: result.map(|result| result.into_json(self.world.pack())),
+            shared,
             error,
             mode: decision.mode,
             fault,

@@ -28,7 +28,7 @@ use crate::{
     corpus::Library,
     pack::TypeId,
     revision::Revision,
-    transaction::{Circumstances, Draws, Notification, Outcome},
+    transaction::{Circumstances, Draws, Notification, Outcome, Returned},
     world::{World, Write},
 };
 
@@ -43,7 +43,7 @@ pub struct Start {
     pub faults: Vec<Fault>,
 }
 
-/// One call in the journal. Stored as JSON, and shown as it is stored.
+/// One call in the journal. It is stored and shown as JSON.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Entry {
     pub seq: u64,
@@ -51,6 +51,9 @@ pub struct Entry {
     pub args: Json,
     #[serde(default, deserialize_with = "json::present", skip_serializing_if = "Option::is_none")]
     pub result: Option<Json>,
+    /// In a new entry, where `result` is among the default records, if it is one of them.
+    #[serde(skip)]
+    pub shared: Option<(TypeId, usize)>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<ToolError>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -114,7 +117,7 @@ impl Session {
     pub fn new(revision: Arc<Revision>, start: Arc<Start>, library: Library) -> Self {
         let mut world = World::new(revision.pack.clone(), start.now);
         world.apply(start.writes.iter().cloned());
-        let mocked = revision.tools.values().any(|served| served.tool.mode == Mode::Observe).then(HashSet::default);
+        let mocked = revision.observes.then(HashSet::default);
         let (draws, calls_by_tool, idempotency_keys, writers) = Default::default();
         Self {
             revision,
@@ -180,6 +183,6 @@ impl Session {
     }
 
     fn without_effect(&self, result: Result<Json, ToolError>) -> Outcome {
-        Outcome::without_effect(result, self.draws.clone())
+        Outcome::without_effect(result.map(Returned::Text), self.draws.clone())
     }
 }

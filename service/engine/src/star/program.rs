@@ -1,11 +1,14 @@
 //! Loads `mocks.star` and calls its functions.
 
-use std::sync::Arc;
+use std::{cell::RefCell, sync::Arc};
+
+use foldhash::HashSet;
 
 use mockyard_spec::{
     diagnostic::Diagnostic,
     files,
     json::{self, Json},
+    wire::ToolError,
     words,
 };
 use starlark::{
@@ -16,7 +19,7 @@ use starlark::{
 };
 
 use super::{
-    HandlerBug, Handlers, Meter, convert,
+    HandlerBug, Handlers, Meter,
     frozen::FrozenRecords,
     hints,
     library::{self, Failure},
@@ -25,7 +28,7 @@ use super::{
 };
 use crate::{
     pack::Pack,
-    transaction::{Outcome, Transaction},
+    transaction::{Outcome, Returned, Transaction},
 };
 
 /// Checks `mocks.star` by loading it, and lists its functions.
@@ -83,6 +86,8 @@ pub struct Program {
     module: FrozenModule,
     pack: Arc<Pack>,
     records: FrozenRecords,
+    /// The functions that have needed copies of their records.
+    copiers: RefCell<HashSet<String>>,
     meter: Meter,
 }
 
@@ -91,7 +96,8 @@ impl Program {
     pub fn load(pack: Arc<Pack>, source: Option<&str>, meter: Meter) -> Result<Self, HandlerBug> {
         let text = source.unwrap_or(pack.handlers());
         let module = source::parse(files::HANDLERS, text).and_then(|parsed| load(&parsed, text, meter));
-        Ok(Self { module: module.map_err(|error| bug(&error, meter))?, records: FrozenRecords::default(), pack, meter })
+        let (records, copiers) = Default::default();
+        Ok(Self { module: module.map_err(|error| bug(&error, meter))?, records, copiers, pack, meter })
     }
 
     pub fn pack(&self) -> &Arc<Pack> {
@@ -107,28 +113,45 @@ impl Program {
         self.records = FrozenRecords::default();
     }
 
+    /// Most functions only read, so each is lent frozen records until it first fails with them, as it must if it changes
+    /// one. `None` then says to call it again: it has had no effect, and gets copies from now on.
     pub fn call(
         &self,
         function: &str,
         args: &Json,
         context: &Json,
         transaction: Transaction,
-    ) -> Result<Outcome, HandlerBug> {
+    ) -> Option<Result<Outcome, HandlerBug>> {
+        let scope = Scope::new(transaction, &self.records, self.meter, !self.copiers.borrow().contains(function));
+        let result = self.evaluate(function, args, context, &scope);
+        if result.is_err() && scope.has_lent() && !(self.meter.is_overdue)() {
+            self.copiers.borrow_mut().insert(function.to_owned());
+            return None;
+        }
+        Some(result.map(|result| scope.finish(result)))
+    }
+
+    fn evaluate(
+        &self,
+        function: &str,
+        args: &Json,
+        context: &Json,
+        scope: &Scope,
+    ) -> Result<Result<Returned, ToolError>, HandlerBug> {
         let callee = self.module.get_any_visibility(function).map_err(|error| HandlerBug::new(error.to_string()))?.0;
-        let scope = Scope::new(transaction, &self.records, self.meter);
         let args = args.parse();
-        let result = Module::with_temp_heap(|module| {
+        Module::with_temp_heap(|module| {
             let heap = module.heap();
             let named = args.as_object().into_iter().flatten().map(|(name, value)| (name.as_str(), heap.alloc(value)));
             let world = heap
                 .alloc_simple(WorldHandle { context: module.frozen_heap().alloc(json::parse_trusted(context.text())) });
             let returned = evaluator(&module, self.meter).and_then(|mut evaluator| {
-                evaluator.extra = Some(&scope);
+                evaluator.extra = Some(scope);
                 evaluator.eval_function(heap.access_owned_frozen_value(&callee), &[world], &named.collect::<Vec<_>>())
             });
             match returned {
                 Ok(value) => {
-                    convert::to_json(value).map(Ok).map_err(|error| HandlerBug::new(format!("its result {error}")))
+                    scope.returned(value).map(Ok).map_err(|error| HandlerBug::new(format!("its result {error}")))
                 }
                 Err(error) => match error.kind() {
                     ErrorKind::Fail(cause) if let Some(Failure(failure)) = cause.downcast_ref() => {
@@ -137,7 +160,6 @@ impl Program {
                     _ => Err(bug(&error, self.meter)),
                 },
             }
-        })?;
-        Ok(scope.finish(result))
+        })
     }
 }

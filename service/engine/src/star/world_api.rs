@@ -2,11 +2,11 @@
 
 #![expect(unsafe_code, reason = "starlark's derives implement its unsafe traits")]
 
-use std::cell::{RefCell, RefMut};
+use std::cell::{Cell, RefCell, RefMut};
 
 use allocative::Allocative;
 use anyhow::{Context, Error, anyhow};
-use mockyard_spec::{entity::Entity, field::Field, json::Json, shape::Reading, wire::ToolError, words};
+use mockyard_spec::{entity::Entity, field::Field, shape::Reading, wire::ToolError, words};
 use serde_json::json;
 use starlark::{
     any::ProvidesStaticType,
@@ -14,15 +14,15 @@ use starlark::{
     environment::{Methods, MethodsBuilder},
     eval::Evaluator,
     starlark_module,
-    values::{FrozenValue, NoSerialize, StarlarkValue, Value, dict::DictRef, none::NoneType, starlark_value},
+    values::{FrozenValue, Heap, NoSerialize, StarlarkValue, Value, dict::DictRef, none::NoneType, starlark_value},
 };
 
 use super::{Meter, convert, frozen::FrozenRecords};
 use crate::{
     corpus::DEFAULT_HITS,
     pack::TypeId,
-    transaction::{Outcome, Transaction},
-    world::World,
+    transaction::{Outcome, Returned, Transaction},
+    world::{Stored, World},
 };
 
 /// What one call works on. The evaluator carries it.
@@ -31,16 +31,40 @@ pub struct Scope<'a> {
     transaction: RefCell<Transaction<'a>>,
     records: &'a FrozenRecords,
     meter: Meter,
+    /// Whether `get` and `find` give the frozen records themselves, in place of copies.
+    lends: bool,
+    /// The last default record that was given so, and where it is.
+    lent: Cell<Option<(FrozenValue, TypeId, usize)>>,
     /// The types that `all` and `find` have each been through.
     scanned: RefCell<Vec<(&'static str, TypeId)>>,
 }
 
 impl<'a> Scope<'a> {
-    pub fn new(transaction: Transaction<'a>, records: &'a FrozenRecords, meter: Meter) -> Self {
-        Self { transaction: RefCell::new(transaction), records, meter, scanned: RefCell::default() }
+    pub fn new(transaction: Transaction<'a>, records: &'a FrozenRecords, meter: Meter, lends: bool) -> Self {
+        let (lent, scanned) = Default::default();
+        Self { transaction: RefCell::new(transaction), records, meter, lends, lent, scanned }
     }
 
-    pub fn finish(self, result: Result<Json, ToolError>) -> Outcome {
+    pub fn has_lent(&self) -> bool {
+        self.lent.get().is_some()
+    }
+
+    pub fn returned(&self, result: Value) -> serde_json::Result<Returned> {
+        match self.lent.get() {
+            Some((record, of, position)) if record.to_value().ptr_eq(result) => Ok(Returned::Shared(of, position)),
+            _ => convert::to_json(result).map(Returned::Text),
+        }
+    }
+
+    fn hand_out<'v>(&self, of: TypeId, stored: &Stored, record: FrozenValue, heap: Heap<'v>) -> Value<'v> {
+        let Some(position) = stored.shared.filter(|_| self.lends) else {
+            return convert::thaw(record.to_value(), heap);
+        };
+        self.lent.set(Some((record, of, position)));
+        record.to_value()
+    }
+
+    pub fn finish(self, result: Result<Returned, ToolError>) -> Outcome {
         self.transaction.into_inner().finish(result)
     }
 
@@ -144,7 +168,8 @@ fn methods(builder: &mut MethodsBuilder) {
             None => Value::new_none(),
             Some(stored) if stored.shared.is_none() => eval.heap().alloc(stored.parse()),
             Some(stored) => {
-                convert::thaw(scope(eval).records.record(of, &stored, eval.frozen_heap()).to_value(), eval.heap())
+                let record = scope(eval).records.record(of, &stored, eval.frozen_heap());
+                scope(eval).hand_out(of, &stored, record, eval.heap())
             }
         })
     }
@@ -195,12 +220,13 @@ fn methods(builder: &mut MethodsBuilder) {
         Ok(scope.scan("find", of, || {
             let world = transaction.world.indexed(of);
             let found = world.candidates(of, &wanted).filter_map(|stored| {
-                let record = scope.records.record(of, &stored, eval.frozen_heap()).to_value();
-                let held = |field: &str| convert::to_value(DictRef::from_value(record)?.get_str(field)?).ok();
+                let record = scope.records.record(of, &stored, eval.frozen_heap());
+                let held =
+                    |field: &str| convert::to_value(DictRef::from_value(record.to_value())?.get_str(field)?).ok();
                 let is_match = wanted
                     .iter()
                     .all(|(field, wanted)| world.entity(of).equals(field, &held(field).unwrap_or_default(), wanted));
-                is_match.then(|| convert::thaw(record, eval.heap()))
+                is_match.then(|| scope.hand_out(of, &stored, record, eval.heap()))
             });
             let found: Vec<Value> = found.collect();
             let count = found.len();

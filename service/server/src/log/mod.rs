@@ -21,7 +21,7 @@ pub struct Key(Arc<str>);
 
 impl Key {
     pub fn new(workspace_id: &str, env_id: &str, session_id: &str) -> Self {
-        Self(format!("mockyard:{workspace_id}/{env_id}/{session_id}").into())
+        Self(["mockyard:", workspace_id, "/", env_id, "/", session_id].concat().into())
     }
 
     /// What the keys of an environment's sessions start with, or those of a whole workspace's.

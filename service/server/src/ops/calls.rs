@@ -15,7 +15,7 @@ use super::{
 use crate::{
     error::{Code, Error, Result},
     service::Service,
-    sessions::{Failure, Head, Live, decode, encode},
+    sessions::{Failure, Head, Live, entries},
     stage::{Stage, describe_bug},
 };
 
@@ -94,9 +94,9 @@ async fn attempt(held: &mut Held<'_>, call: &Call, delay: &mut Duration) -> Resu
         Ok(answered) => answered,
         Err(bug) => return mark_failed(held, &call.tool, bug).await,
     };
-    let text = encode(&entry);
-    super::admit_journal(service, &target.actor, text.len() as u64).await?;
-    let head = Head { calls: entry.seq, bytes: live.head.bytes + text.len() as u64, ..live.head.changed() };
+    let (text, bytes) = entries::stored(&mut entry, live.session.world.pack());
+    super::admit_journal(service, &target.actor, bytes).await?;
+    let head = Head { calls: entry.seq, bytes: live.head.bytes + bytes, ..live.head.changed() };
     Ok(held.commit(head, vec![text]).await?.then(|| {
         held.live().apply(&mut entry);
         entry
@@ -108,7 +108,8 @@ async fn first_reply(held: &mut Held<'_>, call: &Call, seq: u64) -> Result<Optio
     if !held.renew().await? {
         return Ok(None);
     }
-    let entry: Entry = decode(&held.service.sessions.page(&held.live().key, &head, seq..seq + 1).await?[0])?;
+    let page = held.service.sessions.page(&held.live().key, &head, seq..seq + 1).await?;
+    let entry = entries::read(&page[0], held.live().session.world.pack())?;
     if !call.repeats(&entry) {
         let message = format!("this `Idempotency-Key` was used for call {seq}, with another tool or other arguments");
         return Err(Code::IdempotencyKeyReused

@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use mockyard_engine::session::{Entry, Session};
+use mockyard_engine::{
+    pack::Pack,
+    session::{Entry, Session},
+};
 use mockyard_spec::{json::Json, limits, team::Role};
 use serde::Serialize;
 
@@ -15,7 +18,7 @@ use crate::{
     error::{Code, Error, Result},
     log::{Commit, Key},
     service::Service,
-    sessions::{Head, Header, Live, decode, encode},
+    sessions::{Head, Header, Live, decode, encode, entries},
 };
 
 #[derive(Clone, Copy)]
@@ -35,6 +38,7 @@ pub struct Journal {
 pub(super) struct Past {
     pub key: Key,
     header: Arc<Header>,
+    pack: Arc<Pack>,
     pub head: Head,
     pub seq: u64,
 }
@@ -50,10 +54,15 @@ impl Past {
                 mockyard_spec::words::count(live.head.calls as usize, "call")
             )));
         }
-        Ok(Self { key: live.key.clone(), header: live.header.clone(), head: live.head.clone(), seq })
+        let pack = live.session.world.pack().clone();
+        Ok(Self { key: live.key.clone(), header: live.header.clone(), pack, head: live.head.clone(), seq })
     }
 
     pub async fn page_after(&self, service: &Service, after: u64) -> Result<Vec<String>> {
+        self.stored_after(service, after).await?.into_iter().map(|entry| entries::shown(entry, &self.pack)).collect()
+    }
+
+    async fn stored_after(&self, service: &Service, after: u64) -> Result<Vec<String>> {
         service.sessions.page(&self.key, &self.head, after + 1..self.seq + 1).await
     }
 }
@@ -77,7 +86,7 @@ pub async fn view(
         if past.seq == past.head.calls { held.live().session.clone() } else { held.live().session.restarted() };
     drop(held);
     while session.seq < past.seq {
-        for entry in past.page_after(service, session.seq).await? {
+        for entry in past.stored_after(service, session.seq).await? {
             session.apply(&mut decode(&entry)?);
         }
     }
@@ -145,9 +154,9 @@ pub async fn fork(service: &Service, target: &Target, at: Option<u64>) -> Result
 
     while head.calls < past.seq {
         let (entries, expected, first_seq) =
-            (past.page_after(service, head.calls).await?, encode(&head), head.calls + 1);
+            (past.stored_after(service, head.calls).await?, encode(&head), head.calls + 1);
         head.calls += entries.len() as u64;
-        head.bytes += entries.iter().map(|entry| entry.len() as u64).sum::<u64>();
+        head.bytes += entries.iter().map(|entry| entries::counted_bytes(entry, &past.pack)).sum::<Result<u64>>()?;
         if let (Some(_), Some(last)) = (at, entries.last()) {
             head.now = decode::<Entry>(last)?.now;
         }

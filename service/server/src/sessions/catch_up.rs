@@ -81,11 +81,11 @@ pub async fn catch_up(
         };
         // Until the end is reached, no commit can match.
         (live.head, live.head_text) = (head, String::new());
-        for entry in entries {
-            let mut entry: Entry = decode(entry)?;
+        for stored in entries {
+            let mut entry: Entry = decode(stored)?;
             live.apply(&mut entry);
             if Some(entry.call_id) == watch {
-                *watched = Some(entry);
+                *watched = Some(super::entries::read(stored, live.session.world.pack())?);
             }
         }
         if live.session.seq < live.head.calls {

@@ -55,7 +55,7 @@ pub struct Head {
     /// Random, and new with each reset.
     pub epoch: u64,
     pub calls: u64,
-    /// Of the header and the calls.
+    /// Of the header and the calls, each with its result in full.
     pub bytes: u64,
     /// The session's clock.
     pub now: Timestamp,

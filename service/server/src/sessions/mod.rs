@@ -2,6 +2,7 @@
 //! the store, so any replica serves any session.
 
 mod catch_up;
+pub mod entries;
 mod format;
 mod marks;
 
@@ -157,7 +158,7 @@ impl Sessions {
         Ok(landed)
     }
 
-    /// The next page of `wanted`, from the log that `head` ends. It is never empty.
+    /// The next page of `wanted`, as [`entries`] stores them, from the log that `head` ends. It is never empty.
     pub async fn page(&self, key: &Key, head: &Head, wanted: Range<u64>) -> Result<Vec<String>> {
         let page = self.log.read(key, wanted.start..wanted.end.min(wanted.start + head.page_length())).await?;
         match page {
@@ -187,8 +188,7 @@ impl Live {
     }
 
     pub fn apply(&mut self, entry: &mut Entry) {
-        self.mirror.record(&entry.writes);
-        self.session.apply(entry);
+        self.mirror.apply(&mut self.session, entry);
     }
 
     pub fn require_intact(&self, seen_by_client: u64) -> Result<()> {

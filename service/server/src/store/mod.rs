@@ -10,6 +10,7 @@ mod links;
 mod marks;
 mod members;
 mod paging;
+mod principals;
 mod prune;
 mod runs;
 mod sets;
@@ -29,8 +30,8 @@ pub use self::{
     links::{Link, LinkKind, NewLink},
     marks::Mark,
     paging::Paging,
+    principals::{Principal, PrincipalLookup},
     runs::Cell,
-    tokens::{Principal, PrincipalLookup},
     users::{Membership, User, UserLookup},
     versions::Owner,
     workspaces::QuotaSettings,

@@ -11,6 +11,7 @@ use mockyard_spec::{
     run::{Run, RunKind, Subject},
     sets::SetVersions,
 };
+use sqlx::AssertSqlSafe;
 
 use super::{Store, Workspace};
 use crate::{error::Result, now_ms, sessions::decode};
@@ -36,6 +37,37 @@ fn baselines(runs: &[Run]) -> HashSet<&str> {
 }
 
 impl Store {
+    /// Deletes what has expired.
+    pub async fn sweep(&self) -> Result<()> {
+        for table in ["sign_ins", "password_tries", "links", "session_marks"] {
+            self.write(
+                sqlx::query(AssertSqlSafe(format!("DELETE FROM {table} WHERE expires_at <= $1"))).bind(now_ms()),
+            )
+            .await?;
+        }
+        Ok(())
+    }
+
+    /// Leaves in `versions` those that no run and no deployment names, in any workspace.
+    pub async fn keep_only_unused(&self, versions: &mut Versions) -> Result<()> {
+        if versions.is_empty() {
+            return Ok(());
+        }
+        let mut runs = sqlx::query_as::<_, (String, String)>("SELECT environment_id, subject FROM runs")
+            .fetch(self.database.reader());
+        while let Some((env_id, subject)) = runs.try_next().await? {
+            let Subject { revision, sets, .. } = decode(&subject)?;
+            versions_of(env_id, revision, sets).for_each(|used| _ = versions.remove(&used));
+        }
+        let deployments =
+            sqlx::query_as::<_, (String, String, String)>("SELECT environment_id, revision_id, sets FROM deployments");
+        let mut deployments = deployments.fetch(self.database.reader());
+        while let Some((env_id, revision, sets)) = deployments.try_next().await? {
+            versions_of(env_id, revision, decode(&sets)?).for_each(|used| _ = versions.remove(&used));
+        }
+        Ok(())
+    }
+
     /// True for one caller in each period, among all replicas.
     pub async fn claim_pruning(&self, period: Duration) -> Result<bool> {
         let claim = sqlx::query(
@@ -61,26 +93,6 @@ impl Workspace<'_> {
             count += 1;
         }
         Ok((count, used))
-    }
-
-    /// Leaves in `versions` those that no run and no deployment names, in any workspace.
-    pub async fn keep_only_unused(&self, versions: &mut Versions) -> Result<()> {
-        if versions.is_empty() {
-            return Ok(());
-        }
-        let mut runs = sqlx::query_as::<_, (String, String)>("SELECT environment_id, subject FROM runs")
-            .fetch(self.database.reader());
-        while let Some((env_id, subject)) = runs.try_next().await? {
-            let Subject { revision, sets, .. } = decode(&subject)?;
-            versions_of(env_id, revision, sets).for_each(|used| _ = versions.remove(&used));
-        }
-        let deployments =
-            sqlx::query_as::<_, (String, String, String)>("SELECT environment_id, revision_id, sets FROM deployments");
-        let mut deployments = deployments.fetch(self.database.reader());
-        while let Some((env_id, revision, sets)) = deployments.try_next().await? {
-            versions_of(env_id, revision, decode(&sets)?).for_each(|used| _ = versions.remove(&used));
-        }
-        Ok(())
     }
 
     /// Unless it is its owner's latest.

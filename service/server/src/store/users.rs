@@ -184,14 +184,4 @@ impl Store {
     pub async fn forget_tries(&self, email: &str) -> Result<()> {
         self.write(sqlx::query("DELETE FROM password_tries WHERE email = $1").bind(email)).await.map(drop)
     }
-
-    pub async fn sweep(&self) -> Result<()> {
-        for table in ["sign_ins", "password_tries", "links", "session_marks"] {
-            self.write(
-                sqlx::query(AssertSqlSafe(format!("DELETE FROM {table} WHERE expires_at <= $1"))).bind(now_ms()),
-            )
-            .await?;
-        }
-        Ok(())
-    }
 }

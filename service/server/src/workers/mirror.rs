@@ -1,6 +1,9 @@
 //! What a worker holds of one session, so that a call sends only the writes since the last.
 
-use mockyard_engine::{session::Session, world::Write};
+use mockyard_engine::{
+    session::{Entry, Session},
+    world::Write,
+};
 use mockyard_spec::json::Json;
 
 use super::protocol::WorldUpdate;
@@ -23,14 +26,15 @@ impl Mirror {
         self.worker
     }
 
-    /// Notes writes that the journal now has.
-    pub fn record(&mut self, writes: &[Write]) {
+    /// Adds an entry that the journal now has to `session`, noting its writes for the worker.
+    pub fn apply(&mut self, session: &mut Session, entry: &mut Entry) {
         // A session that has stopped calling handlers should not hoard writes for them.
         if self.unsent.len() >= 256 {
             self.forget();
         } else if self.worker.is_some() {
-            self.unsent.extend_from_slice(writes);
+            self.unsent.extend_from_slice(&entry.writes);
         }
+        session.apply(entry);
     }
 
     pub fn forget(&mut self) {

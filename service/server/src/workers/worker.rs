@@ -26,6 +26,7 @@ use super::{
 use crate::{revisions::Weighed, scratch};
 
 const PROGRAMS: usize = 16;
+const REPLIES_AT_ONCE: usize = 16;
 const CORPORA: usize = 4;
 /// Of JSON text; parsed, it takes several times as much.
 const FROZEN_BYTES: usize = 128 * MIB;
@@ -52,11 +53,13 @@ pub fn run() -> io::Result<()> {
         worlds: Cache::with_weighter(WORLD_BYTES as u64, Weighed),
         swept: Instant::now(),
     };
-    let mut is_skipping = false;
+    let (mut is_skipping, mut unsent) = (false, 0);
     loop {
-        // Replies go out together, once there is nothing more to answer.
-        if input.buffer().is_empty() {
+        // Replies go out together, but soon enough for the server to work on them meanwhile.
+        unsent += 1;
+        if input.buffer().is_empty() || unsent >= REPLIES_AT_ONCE {
             outbox().flush()?;
+            unsent = 0;
         }
         let mut length = [0; LENGTH_BYTES];
         input.read_exact(&mut length)?;
@@ -130,14 +133,12 @@ impl Worker {
             (None, _) => return Ok(Reply::UnknownWorld),
         };
         world.apply(job.world.writes);
-        let outcome = guard::limited(|| {
-            program.call(
-                &job.function,
-                &job.args,
-                &context,
-                Transaction::begin(&mut world, &library, job.circumstances),
-            )
-        });
+        let outcome = loop {
+            let transaction = Transaction::begin(&mut world, &library, job.circumstances.clone());
+            if let Some(outcome) = guard::limited(|| program.call(&job.function, &job.args, &context, transaction)) {
+                break outcome;
+            }
+        };
 
         let weight = (512 + world.weight() + context.text().len()).min(WORLD_BYTES / 2);
         self.worlds.insert(job.world.key, (Mirrored { version: job.world.version, world, context, used }, weight));

@@ -56,6 +56,8 @@ pub struct AgentContext {
 #[serde(default)]
 pub struct AgentIo {
     pub input: Vec<InputPart>,
+    /// For a `pipeline`: the keys of its input.
+    pub fields: Fields,
     /// The agent can start the conversation with no user message.
     pub(super) may_open: Option<bool>,
     /// The agent opens every conversation. Implies `may_open`.
@@ -64,7 +66,7 @@ pub struct AgentIo {
 
 impl Default for AgentIo {
     fn default() -> Self {
-        Self { input: vec![InputPart::Text], may_open: None, opens: None }
+        Self { input: vec![InputPart::Text], fields: Fields::new(), may_open: None, opens: None }
     }
 }
 

@@ -22,12 +22,46 @@ pub struct ToolConfig {
     pub http: Option<Http>,
     /// For an `observe` tool: the entity type that its results hold.
     pub capture: Option<String>,
-    /// The keys of the agent's own state that the tool writes, each with the result field that fills it.
-    pub state_updates: IndexMap<String, String>,
+    /// The keys of the agent's own state that the tool writes: each with the result field that fills it, or with `{value: …}`.
+    pub state_updates: StateUpdates,
     /// The agent's framework asks the user before the tool runs, which judges then do not take for a re-ask.
     pub needs_approval: bool,
+    /// It is the tool's own code that asks, so the harness asks in its place.
+    pub asks: bool,
     /// How the tool's error reaches the agent.
     pub on_error: OnError,
+}
+
+/// A list of keys stands for the result's fields of the same names.
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "Value")]
+#[schemars(inline, !try_from)]
+pub struct StateUpdates(#[schemars(schema_with = "state_updates_schema")] pub Object);
+
+impl TryFrom<Value> for StateUpdates {
+    type Error = &'static str;
+
+    fn try_from(given: Value) -> Result<Self, Self::Error> {
+        let is_source = |source: &Value| match source {
+            Value::Object(fixed) => fixed.keys().eq(["value"]),
+            field => field.is_string(),
+        };
+        let updates = match given {
+            Value::Null => Some(Object::new()),
+            Value::Array(keys) => keys.into_iter().map(|key| Some((key.as_str()?.to_owned(), key))).collect(),
+            Value::Object(sources) => sources.values().all(is_source).then_some(sources),
+            _ => None,
+        };
+        updates.map(Self).ok_or("must list keys, or give each key a result field's name or `{value: …}`")
+    }
+}
+
+fn state_updates_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+    schemars::json_schema!({
+        "type": ["object", "array"],
+        "items": { "type": "string" },
+        "additionalProperties": { "type": ["string", "object"], "required": ["value"] },
+    })
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, utoipa::ToSchema)]
@@ -97,7 +131,7 @@ impl ErrorCase {
     }
 }
 
-/// How a tool is answered without code. Give one of the first eight keys.
+/// How a tool is answered without code. Give one of the first nine keys.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Behavior {
@@ -112,6 +146,8 @@ pub struct Behavior {
     pub delete: Option<String>,
     /// Searches the corpus for the words of a text argument.
     pub corpus: bool,
+    /// Sends the arguments to this one of `user_surfaces`.
+    pub notify: Option<String>,
     /// Always returns this.
     #[serde(deserialize_with = "json::present")]
     pub result: Option<Value>,

@@ -1,3 +1,4 @@
+use mockyard_authoring::generated;
 use mockyard_client::Client;
 use mockyard_spec::{
     api::{Environment, State},
@@ -11,13 +12,24 @@ use crate::{output::Output, publish};
 pub async fn run(name: &str, strict: bool, output: &mut Output) -> Result<(), Failure> {
     let folder = output.project()?.named(name)?;
     output.enter(&folder);
-    let (env_id, baseline, mut warnings) = (deployed_id(&folder)?, folder.baseline()?, Vec::new());
+    let (contents, baseline, mut warnings) = (folder.read()?, folder.baseline()?, Vec::new());
     let mut warn = |warning: String| {
         output.note(format_args!("warning: {warning}"));
         warnings.push(warning);
     };
 
-    let drifted = baseline.drift(&folder.read()?.fingerprints());
+    generated::outdated(&folder, &contents.revision)
+        .iter()
+        .for_each(|outdated| warn(format!("{} changed since its suite was generated", outdated.file)));
+    let client = Client::from_environment()?;
+    if client.is_none() && baseline.manifest.env_id.is_none() {
+        folder.project.activate(Some(name), None)?;
+        let document = json!({ "name": name, "env_id": null, "url": null, "revision": null, "drifted": [], "missing": [], "warnings": warnings });
+        output.result(&document, &format!("`{name}` is active, on this machine"));
+        return Ok(());
+    }
+
+    let (env_id, drifted) = (deployed_id(&folder)?, baseline.drift(&contents.fingerprints()));
     drifted.iter().for_each(|file| {
         warn(format!(
             "{file} changed since this environment was deployed, so its mock, scenarios and evals may be stale"
@@ -29,7 +41,7 @@ pub async fn run(name: &str, strict: bool, output: &mut Output) -> Result<(), Fa
             .hint(format!("run `mockyard deploy --env {name}`, or undo the changes")));
     }
 
-    let client = Client::required()?;
+    let client = client.map_or_else(Client::required, Ok)?;
     let mut environment = publish::environment(&client, &env_id).await.map_err(|failure| match failure.is("not_found") {
         true => failure.hint(format!("its definition no longer exists, or is another workspace's; `mockyard deploy --new --env {name}` builds a replacement")),
         false => failure,

@@ -122,7 +122,7 @@ pub async fn import(
         (config != before.config).then(|| config_text(before.config_text.as_deref(), config, folder)).transpose()?;
     let mut contents = folder.read()?;
     text.iter().for_each(|text| contents.insert(files::CONFIG, text.clone().into()));
-    let checked = mockyard_server::check(contents.revision, &Default::default(), Default::default()).await?;
+    let checked = crate::publish::examine(&contents.without_sets()).await?;
     // A handler may no longer fit its tool, which the user can mend only once the config is written.
     let is_faulty = checked.diagnostics.iter().any(|found| found.is_error() && found.file == files::CONFIG);
     if is_faulty {
@@ -165,10 +165,8 @@ pub async fn import(
 async fn other_arguments(folder: &Folder, found: &Value) -> Result<Vec<Change>, Failure> {
     let mut theirs = Contents::default();
     theirs.insert(files::CONFIG, found.to_string().into());
-    let (own, theirs) = (
-        mockyard_suite::rehearse(&Contents { revision: folder.read()?.revision, ..Contents::default() }).await?,
-        mockyard_suite::rehearse(&theirs).await?,
-    );
+    let (own, theirs) =
+        (mockyard_suite::rehearse(&folder.read()?.without_sets()).await?, mockyard_suite::rehearse(&theirs).await?);
     let differs = |name: &&String| {
         let schemas = own.revision.tools.get(*name).map(|own| {
             [own, &theirs.revision.tools[*name]].map(|served| undescribed(served.tool.arguments.schema.clone()))

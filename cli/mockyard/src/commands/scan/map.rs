@@ -54,7 +54,7 @@ pub async fn show(
     changes: &[Change],
     output: &Output,
 ) -> Result<(), Failure> {
-    let checked = mockyard_server::check(folder.read()?.revision, &Default::default(), Default::default()).await?;
+    let checked = crate::publish::examine(&folder.read()?.without_sets()).await?;
     let Some(revision) = checked.revision else { return Err(Failure::invalid_files(checked.diagnostics)) };
     output.diagnostics(&checked.diagnostics);
     let (tools, config) = (revision.report(), &revision.config);

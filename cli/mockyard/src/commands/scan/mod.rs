@@ -127,7 +127,7 @@ fn no_agent(entry: Option<&str>, scan: &Scan) -> Failure {
     let place = entry.map_or_else(|| words::count(scan.files, scan.file_kind), |entry| format!("`{entry}`"));
     Failure::usage(format!("no agent that a harness could drive was found in {place}")).hint(
         "name its object, or a function that takes the user's message, with `--entry FILE:NAME`; \
-        or write the harness by hand (docs/harness.md, or docs/node.md)",
+        or write the harness by hand (docs/harness.md, or docs/node.md); for an endpoint or a command, start with `mockyard init` (docs/other-agents.md)",
     )
 }
 

@@ -27,7 +27,7 @@ impl<'a> Setting<'a> {
             .or(inputs.keys().exactly_one().ok().filter(|key| !key.ends_with("id")))
             .cloned();
         self.is_pipeline = message.is_none() && flow.is_none_or(|flow| flow.member("conversational").value().is_none());
-        self.inputs = inputs.keys().cloned().collect();
+        self.inputs = inputs.clone();
         self.fields.extend(inputs.into_iter().filter(|(key, _)| !self.is_pipeline && Some(key) != message.as_ref()));
         self.options.extend(message.map(|message| ("message", message.into())));
     }

@@ -1,6 +1,7 @@
 //! What a LangGraph graph needs.
 
 use itertools::Itertools;
+use mockyard_spec::json::Object;
 use serde_json::{Value, json};
 
 use super::Setting;
@@ -14,6 +15,11 @@ use crate::{
     surroundings::reaches_out,
     types::{Types, stating_required},
 };
+
+/// Whether this is `…["key"]` or `….get("key")`, or a name for it.
+fn is_value_of(site: Site, key: &str) -> bool {
+    site.meaning().value().unwrap_or(site).key_read().is_some_and(|(read, _)| read == key)
+}
 
 impl<'a> Setting<'a> {
     pub(super) fn read_graph(&mut self, code: &Code<'a>, built: Site<'a>, state_updates: &[String]) {
@@ -40,13 +46,13 @@ impl<'a> Setting<'a> {
                 .find(|key| among(key, "answer response reply output result generation final_answer final_response"));
             match state.keys().find(|key| is_message(key)).zip(reply) {
                 Some((message, reply)) => self.options.extend([("message", json!(message)), ("reply", json!(reply))]),
-                None => (self.is_pipeline, self.inputs) = (true, state.keys().cloned().collect()),
+                None => (self.is_pipeline, self.inputs) = (true, state.clone()),
             }
         }
         let own = graph.functions().filter(|(name, _)| !loaders.contains_key(*name)).collect_vec();
         let written =
             own.iter().flat_map(|(_, node)| written_by(*node)).chain(state_updates.iter().cloned()).collect_vec();
-        self.inputs.retain(|key| !written.contains(key));
+        self.inputs.retain(|key, _| !written.contains(key));
         let is_given = |key: &str| {
             key == "messages"
                 || self.options.get("message").is_some_and(|own| own == key)
@@ -62,11 +68,17 @@ impl<'a> Setting<'a> {
             .collect_vec();
         for key in needed.iter().map(|(key, _)| *key).unique() {
             self.need(key, state.get(key), needed.contains(&(key, true)));
+            let inner = reads.iter().filter(|(of, _)| is_value_of(*of, key)).map(|(_, (inner, _))| *inner);
+            let inner: Object =
+                inner.map(|inner| (inner.to_owned(), json!({ "type": "any", "required": true }))).collect();
+            if !inner.is_empty() && self.fields[key].get("fields").is_none() {
+                self.fields[key]["fields"] = inner.into();
+                self.fields[key]["precondition"] = true.into();
+            }
         }
-        let is_configurable =
-            |of: Site| of.meaning().value().unwrap_or(of).key_read().is_some_and(|(key, _)| key == "configurable");
-        for (_, (key, is_required)) in
-            reads.iter().filter(|(of, (key, _))| is_configurable(*of) && !among(key, "thread_id checkpoint_id"))
+        for (_, (key, is_required)) in reads
+            .iter()
+            .filter(|(of, (key, _))| is_value_of(*of, "configurable") && !among(key, "thread_id checkpoint_id"))
         {
             self.need(key, None, *is_required);
         }
@@ -93,6 +105,9 @@ impl<'a> Setting<'a> {
             .flat_map(|node| bodies(node))
             .collect_vec();
         self.gated = stops.iter().flat_map(|node| bodies(node)).filter(|body| !ungated.contains(body)).collect();
+        for (name, input) in &mut self.inputs {
+            input["required"] = reads.iter().any(|(_, read)| *read == (name, true)).into();
+        }
         for (name, node) in own {
             let mut calls = code.run_by(node).into_iter().flat_map(|scope| code.calls_in(scope));
             self.findings.extend(calls.find(|call| reaches_out(call)).map(|call| {

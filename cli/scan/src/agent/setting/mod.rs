@@ -28,8 +28,8 @@ pub struct Setting<'a> {
     /// More keys of `agent`.
     pub about: Object,
     pub is_pipeline: bool,
-    /// The keys of a pipeline's input.
-    pub inputs: Vec<String>,
+    /// The fields of a pipeline's input.
+    pub inputs: Object,
     /// For the harness's call, as JSON that is also Python.
     pub options: IndexMap<&'static str, Value>,
     /// The class of the run's context, which the harness imports.

@@ -3,7 +3,8 @@
 use axum::{
     Json,
     extract::{FromRequestParts, State},
-    http::request::Parts,
+    http::{HeaderValue, header::CONTENT_TYPE, request::Parts},
+    response::Response,
 };
 use mockyard_engine::session::Call;
 use mockyard_spec::{
@@ -33,8 +34,11 @@ pub async fn list(State(service): State<App>, target: Target) -> Result<Json<Val
         if declared.on_error != OnError::default() {
             listed["on_error"] = json!(declared.on_error);
         }
-        if !declared.state_updates.is_empty() {
+        if !declared.state_updates.0.is_empty() {
             listed["state_updates"] = json!(declared.state_updates);
+        }
+        if declared.asks {
+            listed["asks"] = true.into();
         }
         listed
     });
@@ -63,8 +67,8 @@ pub async fn call(
     target: Target,
     Named(call): Named,
     Limited(body): Limited<{ limits::ARGUMENT_BYTES }>,
-) -> Result<Json<CallReply>> {
-    ops::calls::call(&service, target, Call { args: parse_json(&body)?, ..call }).await.map(Json)
+) -> Result<Response> {
+    ops::calls::call(&service, target, Call { args: parse_json(&body)?, ..call }).await.map(respond)
 }
 
 #[derive(Deserialize)]
@@ -81,7 +85,7 @@ pub async fn observe(
     target: Target,
     Named(call): Named,
     Body(seen): Body<Observation>,
-) -> Result<Json<CallReply>> {
+) -> Result<Response> {
     let observed = match (seen.result, seen.error) {
         (Some(result), None) => Ok(result),
         (None, Some(error)) => Err(error),
@@ -89,5 +93,13 @@ pub async fn observe(
     };
     ops::calls::call(&service, target, Call { args: Value::Object(seen.args), observed: Some(observed), ..call })
         .await
-        .map(Json)
+        .map(respond)
+}
+
+/// As `Json` would, without growing the body's buffer step by step.
+fn respond(reply: CallReply) -> Response {
+    let bytes = 128 + reply.result.as_ref().map_or(0, |result| result.text().len());
+    let mut response = Response::new(json::text_of(&reply, bytes).expect("a reply serializes as JSON").into());
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    response
 }

@@ -24,7 +24,9 @@ use self::{
 use super::{Commit, Created, Creation, Key, Page, SessionLog, batch::Batches};
 use crate::{error::Result, now_ms};
 
-const BATCH: usize = 64;
+/// Small batches, several at once: after one large one, Redis and this process would take turns at being idle.
+const BATCH: usize = 16;
+const LANES: usize = 8;
 const WAITING_CONNECTIONS: usize = 8;
 
 /// Takes a place among a workspace's sessions, scored by when it is next worth looking at.
@@ -55,7 +57,7 @@ impl RedisLog {
             None
         } else {
             let shared = (writer.clone(), hot.clone());
-            Some(Batches::start(BATCH, move |commits| {
+            Some(Batches::start(LANES, BATCH, move |commits| {
                 let (writer, hot) = shared.clone();
                 async move { writer.commit(&hot, &commits).await }
             }))
@@ -75,7 +77,7 @@ impl RedisLog {
             self.hot.one::<()>(&mut update).await
         };
         try_join_all(due.iter().map(review)).await?;
-        let mut admit = script(ADMIT, [roster.as_str()].into_iter());
+        let mut admit = script(ADMIT, [roster.as_str()].into_iter(), 0);
         admit.arg(creation.key.as_str()).arg(now_ms() + creation.keep_for.as_millis() as i64).arg(quota);
         Ok(self.hot.run::<(bool,)>(admit.arg(SESSION_LIFETIME.as_millis() as u64)).await?.0)
     }

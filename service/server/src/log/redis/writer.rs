@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use redis::{Pipeline, Value};
+use redis::{Cmd, Pipeline, Value};
 
 use super::connection::Connection;
 use crate::{
@@ -58,10 +58,13 @@ pub struct Writer {
 type Written<'a> = (&'a str, String, &'a str);
 
 /// `EVAL` sends the text each time, so a server that has just started or been promoted needs nothing loaded.
-pub fn script<'a>(text: &str, keys: impl ExactSizeIterator<Item = &'a str>) -> Pipeline {
+/// `bytes` is room for the arguments that will follow.
+pub fn script<'a>(text: &str, keys: impl ExactSizeIterator<Item = &'a str>, bytes: usize) -> Pipeline {
+    let mut command = Cmd::with_capacity(8 * keys.len(), text.len() + bytes);
+    command.arg("EVAL").arg(text).arg(keys.len());
+    keys.for_each(|key| _ = command.arg(key));
     let mut pipeline = redis::pipe();
-    pipeline.cmd("EVAL").arg(text).arg(keys.len());
-    keys.for_each(|key| _ = pipeline.arg(key));
+    pipeline.add_command(command);
     pipeline
 }
 
@@ -72,7 +75,7 @@ impl Writer {
 
     pub async fn create(&self, connection: &Connection, creation: &Creation<'_>) -> Result<bool> {
         let (key, header) = (creation.key.as_str(), creation.header.as_str());
-        let mut create = script(CREATE, [key].into_iter());
+        let mut create = script(CREATE, [key].into_iter(), 0);
         create.arg(&creation.head).arg(header).arg(creation.keep_for.as_millis() as u64);
         let (is_created, has_replicas): (bool, _) = self.write(connection, create).await?;
         if is_created && has_replicas && self.replicate(&[(key, "0".to_owned(), header)]).await? != [true] {
@@ -82,7 +85,8 @@ impl Writer {
     }
 
     pub async fn commit(&self, connection: &Connection, commits: &[Commit]) -> Result<Vec<bool>> {
-        let mut commit_all = script(COMMIT, commits.iter().map(|commit| commit.key.as_str()));
+        let bytes = commits.iter().map(|commit| 512 + commit.entries.iter().map(String::len).sum::<usize>()).sum();
+        let mut commit_all = script(COMMIT, commits.iter().map(|commit| commit.key.as_str()), bytes);
         for commit in commits {
             commit_all.arg(&commit.expected).arg(&commit.head).arg(commit.keep_for.as_millis() as u64);
             commit_all.arg(commit.clear).arg(2 * commit.entries.len());
@@ -110,7 +114,7 @@ impl Writer {
 
     /// Says of each whether it is there, on the primary and on a replica.
     async fn replicate(&self, written: &[Written<'_>]) -> Result<Vec<bool>> {
-        let mut rewrite = script(REWRITE, written.iter().map(|(key, ..)| *key));
+        let mut rewrite = script(REWRITE, written.iter().map(|(key, ..)| *key), 0);
         written.iter().for_each(|(_, field, value)| _ = rewrite.arg(field).arg(value));
         let connection = &self.waiting[self.turn.fetch_add(1, Relaxed) % self.waiting.len()];
         match connection.run(rewrite.cmd("WAIT").arg(1).arg(WAIT_MS)).await? {

@@ -1,0 +1,142 @@
+//! Entity types for a config that has none, guessed from its tools' names and arguments.
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+use mockyard_authoring::{generated::Draft, yaml};
+use mockyard_engine::answer::{Verb, names};
+use mockyard_spec::{
+    failure::Failure,
+    field::{Field, Kind},
+    files,
+    json::{Object, filled},
+    tool::Tool,
+    wire::AnsweredBy,
+    words::{self, squash},
+};
+use serde_json::{Value, json};
+
+use crate::rehearse;
+
+/// Verbs that move a record to another state, with that state.
+const TRANSITIONS: [(&str, &str); 16] = [
+    ("cancel", "cancelled"),
+    ("refund", "refunded"),
+    ("return", "returned"),
+    ("close", "closed"),
+    ("approve", "approved"),
+    ("reject", "rejected"),
+    ("confirm", "confirmed"),
+    ("complete", "completed"),
+    ("resolve", "resolved"),
+    ("escalate", "escalated"),
+    ("archive", "archived"),
+    ("suspend", "suspended"),
+    ("freeze", "frozen"),
+    ("void", "voided"),
+    ("ship", "shipped"),
+    ("pay", "paid"),
+];
+
+/// A tool's name, as a verb and what it acts on.
+struct Phrase<'a> {
+    tool: &'a Tool,
+    verb: String,
+    /// In the singular.
+    noun: String,
+}
+
+impl<'a> Phrase<'a> {
+    fn of(tool: &'a Tool) -> Option<Self> {
+        let mut words = names::words(&tool.name).into_iter().take_while(|word| !names::PREPOSITIONS.contains(&&**word));
+        let verb = words.next()?;
+        let noun = names::singular(&words.filter(|word| !names::FILLERS.contains(&&**word)).join("_"));
+        (!noun.is_empty()).then_some(Self { tool, verb, noun })
+    }
+
+    fn id_argument(&self) -> Option<(&'a String, &'a Field)> {
+        self.tool.arguments.fields().iter().find(|(name, _)| squash(name) == squash(&format!("{}_id", self.noun)))
+    }
+
+    /// What it says that a record holds. A list's other arguments may be about paging.
+    fn fields(&self) -> Vec<(&'a String, &'a Field)> {
+        let arguments = self.tool.arguments.fields().iter();
+        match names::verb(&self.verb) {
+            Some(Verb::Create | Verb::Update) => arguments.collect(),
+            Some(Verb::List | Verb::Search) => {
+                let is_order = |name: &str| ["sort", "sortby", "order", "orderby"].contains(&&*squash(name));
+                arguments
+                    .filter(|(name, field)| {
+                        squash(name).ends_with("id") || (field.choices.is_some() && !is_order(name))
+                    })
+                    .collect()
+            }
+            Some(Verb::Get) => self.tool.returns.iter().flat_map(|returns| &returns.fields).collect(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// An `entity_types` key that is there, even an empty one, is the user's word.
+pub async fn guess(draft: &mut Draft, notes: &mut Vec<String>) -> Result<(), Failure> {
+    let Some(source) = draft.source(files::CONFIG)? else { return Ok(()) };
+    let mut config = source.whole().yaml()?;
+    if config.pointer("/world_state/entity_types").is_some() {
+        return Ok(());
+    }
+    let rehearsal = rehearse(&draft.without_suite()).await?;
+    let unanswered = rehearsal.revision.tools.values().filter(|served| served.report.answered_by == AnsweredBy::Seeded);
+    let mut by_noun: IndexMap<String, Vec<Phrase>> = IndexMap::new();
+    for phrase in unanswered.filter_map(|served| Phrase::of(&served.tool)) {
+        by_noun.entry(phrase.noun.clone()).or_default().push(phrase);
+    }
+    let types: Object = by_noun.into_iter().filter_map(|(noun, phrases)| Some((noun, entity(&phrases)?))).collect();
+    if types.is_empty() {
+        return Ok(());
+    }
+    let note = format!(
+        "records of {} were guessed from the tools' names and arguments; correct their fields under `world_state.entity_types`",
+        words::all_of(types.keys())
+    );
+    if !config["world_state"].is_object() {
+        config["world_state"] = json!({});
+    }
+    config["world_state"]["entity_types"] = types.into();
+    if let Some(text) = yaml::rewrite(&source.text, &config) {
+        draft.put(files::CONFIG, text);
+        notes.push(note);
+    }
+    Ok(())
+}
+
+/// `None` unless some tool takes such a record's id, or makes one.
+fn entity(phrases: &[Phrase]) -> Option<Value> {
+    let mut fields = Object::new();
+    let form = |field: &Field, is_required: bool| {
+        let choices = field.choices.iter().flatten().filter(|choice| !choice.is_null()).collect_vec();
+        filled(json!({ "type": field.kind, "enum": choices, "required": is_required }))
+    };
+    match phrases.iter().find_map(Phrase::id_argument) {
+        Some((name, id)) => fields.insert(name.clone(), form(id, true)),
+        None => {
+            let made = phrases.iter().find(|phrase| phrase.verb == "create")?;
+            fields.insert(format!("{}_id", made.noun), json!({ "type": Kind::String, "required": true }))
+        }
+    };
+    // What a new record is not given cannot be required of it.
+    let makers = phrases.iter().filter(|phrase| names::verb(&phrase.verb) == Some(Verb::Create)).collect_vec();
+    let is_always_given =
+        |name: &str| makers.iter().all(|maker| maker.tool.arguments.fields().get(name).is_some_and(Field::is_required));
+    for (name, field) in phrases.iter().flat_map(Phrase::fields) {
+        fields.entry(name).or_insert_with(|| form(field, is_always_given(name)));
+    }
+
+    let reached = phrases.iter().filter_map(|phrase| TRANSITIONS.iter().find(|(verb, _)| *verb == phrase.verb));
+    let reached = reached.map(|(_, state)| Value::from(*state)).collect_vec();
+    if !reached.is_empty() {
+        let known = fields.get("status").and_then(|status| status["enum"].as_array().cloned());
+        let states = known.unwrap_or_else(|| vec!["open".into()]).into_iter().chain(reached).unique().collect_vec();
+        let status = json!({ "type": Kind::String, "enum": states, "default": states[0], "required": true });
+        fields.insert("status".to_owned(), status);
+    }
+    Some(json!({ "fields": fields }))
+}
