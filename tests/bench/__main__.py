@@ -8,7 +8,7 @@ import traceback
 from pathlib import Path
 
 from . import environments, features, machine, pages, report, runs, scan, sdks, sessions, targets, throughput
-from .commands import authoring, suites, worlds
+from .commands import agentforce, authoring, everyday, suites, worlds
 from .scale import live, neighbours, soak, telemetry
 from .settings import Settings
 
@@ -32,6 +32,8 @@ SECTIONS = {
     "commands-import": authoring.imports,
     "commands-generate": authoring.generate,
     "commands-scan": authoring.scan_javascript,
+    "commands-agentforce": agentforce.run,
+    "commands-everyday": everyday.run,
     "sdks": sdks.run,
     "pages": pages.run,
     "scale-sessions": live.run,

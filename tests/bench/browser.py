@@ -9,6 +9,8 @@ from urllib.parse import urlencode
 from .measure import require_equal
 from .processes import HOST
 
+FORM = {"Content-Type": "application/x-www-form-urlencoded"}
+
 
 @dataclass(frozen=True)
 class View:
@@ -25,16 +27,21 @@ class Browser:
     def join(self, invitation_path: str) -> None:
         """Takes the invitation with a new account, and stays signed in."""
         form = urlencode({"email": f"{secrets.token_hex(8)}@example.com", "password": secrets.token_hex(16)})
-        headers = self._headers | {"Content-Type": "application/x-www-form-urlencoded"}
-        self._connection.request("POST", invitation_path, form, headers)
+        self._connection.request("POST", invitation_path, form, self._headers | FORM)
         response = self._connection.getresponse()
         response.read()
         require_equal(response.status, http.HTTPStatus.SEE_OTHER, "the status of joining")
         self._headers["Cookie"] = response.headers["Set-Cookie"].partition(";")[0]
 
     def get(self, path: str) -> View:
+        return self._view("GET", path, None, self._headers)
+
+    def post(self, path: str, form: dict[str, str]) -> View:
+        return self._view("POST", path, urlencode(form), self._headers | FORM)
+
+    def _view(self, method: str, path: str, body: str | None, headers: dict[str, str]) -> View:
         start = time.perf_counter()
-        self._connection.request("GET", path, headers=self._headers)
+        self._connection.request(method, path, body, headers)
         response = self._connection.getresponse()
         content = response.read()
         seconds = time.perf_counter() - start
