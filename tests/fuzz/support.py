@@ -32,6 +32,11 @@ class Outcome:
             return "it hung"
         return None if self.code in (0, 1, 2, 3) else f"it exited with {self.code}"
 
+    def fault(self, culprit: str) -> str | None:
+        """A crash, or a refusal that does not name the file at fault."""
+        is_vague = self.code != 0 and culprit not in self.output
+        return self.crash or (f"its error does not name {culprit}: {self.output:.300}" if is_vague else None)
+
 
 def execute(command: Sequence[str], folder: Path, seconds: float = HANG_SECONDS, **variables: str) -> Outcome:
     """The environment names no service and no model."""
@@ -65,14 +70,16 @@ def copy_sample(sample: Path, folder: Path) -> Path:
     return shutil.copytree(sample, folder, ignore=shutil.ignore_patterns(".plurai", "__pycache__", "node_modules"))
 
 
-def fuzz(name: str, sample: Path, scratch: Path, damage: Callable[[Random, Path], str], **variables: str) -> None:
-    """`damage` changes a copy of the sample, and returns the command to run there."""
+def fuzz(
+    name: str, sample: Path, scratch: Path, damage: Callable[[Random, Path], str], culprit: str = "", **variables: str
+) -> None:
+    """`damage` changes a copy of the sample, and returns the command to run there. A refusal must name `culprit`."""
     crashes = []
     for number in range(ROUNDS):
         kept = copy_sample(sample, scratch / f"input-{number}")
         command = damage(generator(name, number), kept)
         folder = copy_sample(kept, scratch / "work")
-        crash = mockyard(command, folder, **variables).crash
+        crash = mockyard(command, folder, **variables).fault(culprit)
         shutil.rmtree(folder)
         if crash:
             crashes.append(f"`mockyard {command}` in {kept}: {crash}")

@@ -21,6 +21,14 @@ def test_a_crash_is_told_from_a_refusal(tmp_path: Path, script: str, crash: str 
     assert execute(["/bin/sh", "-c", script], tmp_path).crash == crash
 
 
+@pytest.mark.parametrize(
+    ("script", "is_fault"),
+    [("true", False), ("echo 'a.pdf is damaged'; exit 2", False), ("echo 'it is damaged'; exit 2", True)],
+)
+def test_a_refusal_must_name_the_file(tmp_path: Path, script: str, is_fault: bool) -> None:
+    assert bool(execute(["/bin/sh", "-c", script], tmp_path).fault("a.pdf")) == is_fault
+
+
 def test_a_hang_is_a_crash(tmp_path: Path) -> None:
     assert execute(["/bin/sleep", "60"], tmp_path, 0.1).crash == "it hung"
 
