@@ -6,6 +6,7 @@ import { spelling, type ToolSpec } from "./spec.js";
 import type { Fields, Json } from "./values.js";
 
 export type Outcome = Json | ToolError;
+export type Notice = "egress_blocked" | "stub_used" | "state_not_written";
 
 /** Where a session is, and the token that can call its tools. */
 export interface SessionAddress {
@@ -41,6 +42,7 @@ export interface Backend {
   readonly trail: TrailEntry[];
   call(tool: string, args: Json): Exchange<Outcome>;
   observe(tool: string, args: Json, outcome: Outcome): Exchange<unknown>;
+  notice(kind: Notice, subject: string): void;
   stop(problem: HarnessError): never;
 }
 

@@ -66,6 +66,45 @@ test("an uncompiled graph gets the context once, and a mock's state_updates", as
   assert.deepEqual(transcript[1].rendered, [{ name: "badge", args: { status: "placed" } }]);
 });
 
+test("state comes from a fixed value, the result or else an argument, and the rest is a finding", async (t) => {
+  const setUp = `${SET_UP}
+    const keys = { done: Annotation(), status: Annotation(), why: Annotation(), fee: Annotation() };
+    const agent = new StateGraph(Annotation.Root({ ...MessagesAnnotation.spec, ...keys }))
+      .addNode("think", async ({ messages, ...state }) => ({
+        messages: await llm.invoke([["system", JSON.stringify(state)], ...messages]),
+      }))
+      .addNode("tools", new ToolNode(tools))
+      .addEdge(START, "think").addConditionalEdges("think", toolsCondition).addEdge("tools", "think");`;
+  const state_updates = { done: { value: false }, status: "status", why: "reason", fee: "fee" };
+  const tools = { cancel_order: { ...TOOLS.cancel_order, state_updates } };
+  const { project, model } = await desk(t, "langgraph", drivingAgent(setUp), { tools });
+
+  const run = await project.run([scenario("state", ["Cancel o_1"], ["cancelled"], CANCELLED)]);
+
+  const skipped = run.assertPassed().report.findings.filter(({ kind }) => kind === "state_not_written");
+  const state = JSON.parse(model.requests.at(-1).messages[0].text);
+  assert.deepEqual(state, { done: false, status: "cancelled", why: "late" });
+  assert.deepEqual(
+    skipped.map(({ message }) => /cancel_order\.\w+/.exec(message)[0]),
+    ["cancel_order.fee"],
+  );
+});
+
+test("a mock asks as its body would, and only an approval calls it", async (t) => {
+  const setUp = `${SET_UP}\nconst agent = createReactAgent({ llm, tools });`;
+  const tools = { cancel_order: { ...TOOLS.cancel_order, asks: true } };
+  const { project } = await desk(t, "langgraph", drivingAgent(setUp), { tools });
+
+  const run = await project.run([
+    scenario("yes", ["Cancel o_1", "Yes, please!"], ["cancelled"], CANCELLED),
+    scenario("no", ["Cancel o_1", "reject"], ["did not approve"]),
+  ]);
+
+  const { transcript, journal } = await run.assertPassed().attempt("no");
+  const tool_calls = [{ name: "cancel_order", args: { order_id: "o_1", reason: "late" } }];
+  assert.deepEqual([transcript[0].interrupt, journal], [{ choices: ["approve", "reject"], tool_calls }, []]);
+});
+
 test("a state with no messages, and a real tool that pauses", async (t) => {
   const setUp = `${SET_UP}
     const fee = tool(() => interrupt("How heavy?") * 2, { name: "shipping_fee", schema: z.object({}) });

@@ -12,6 +12,9 @@ export async function using<T>(session: Session, work: () => T): Promise<Awaited
     trail: [],
     call: (tool, args) => ({ later: () => session.call(tool, args as object).catch(asOutcome) }),
     observe: (tool, args, outcome) => ({ later: () => session.observe(tool, args as object, outcome) }),
+    notice(kind, subject) {
+      process.emitWarning(`${kind}: ${subject}`);
+    },
     stop(problem) {
       throw problem;
     },

@@ -1,12 +1,12 @@
 /** LangChain's tools. LangChain still validates the input, runs callbacks and builds the message. */
 
-import { dispatch, errorText } from "../mocking/dispatch.js";
+import { cannotPause, dispatch, errorText } from "../mocking/dispatch.js";
 import { around } from "../patching.js";
 import type { ToolSpec } from "../spec.js";
 import { type Callable, field, type Fields, isAsyncIterable, isObject, isPlain, listed, toText } from "../values.js";
 import { type Class, type Framework, moduleBeside } from "./framework.js";
 import { countToolNodes, countTools, vetOffers } from "./langchain-offers.js";
-import { loadedLangGraph } from "./langgraph/module.js";
+import { loadedLangGraph, pregels } from "./langgraph/module.js";
 import { declares } from "./schemas.js";
 
 interface Tool {
@@ -63,6 +63,8 @@ async function run(tool: Tool, input: unknown, callId: unknown, file: string, re
     );
     return new ToolMessage({ name: tool.name, tool_call_id: callId, ...fields });
   };
+  const failed = async (content: string) => shaped(callId ? await message({ content, status: "error" }) : content);
+  let update: Fields | undefined;
   return await dispatch(tool.name, {
     arguments: (spec) => (isObject(input) || input === undefined ? input : { [soleArgument(spec)]: input }),
     accepts: (name) => declares(tool.schema, name),
@@ -71,22 +73,35 @@ async function run(tool: Tool, input: unknown, callId: unknown, file: string, re
       hasArtifact && Array.isArray(returned)
         ? { content: returned[0] as unknown, artifact: returned[1] as unknown }
         : contentOf(returned),
-    presentError: async (error) =>
-      shaped(callId ? await message({ content: errorText(error), status: "error" }) : errorText(error)),
-    async present(result, spec) {
+    presentError: (error) => failed(errorText(error)),
+    pause: { ask: (question) => interrupt(tool, question), presentRefusal: failed },
+    writeState(updates) {
+      update = updates;
+      return Boolean(callId && pregels.firstFile);
+    },
+    async present(result) {
       const isSplit = hasArtifact && isPlain(result) && Object.keys(result).sort().join() === "artifact,content";
       const [content, artifact] = isSplit
         ? [result.content, result.artifact]
         : [result, hasArtifact ? result : undefined];
       if (!callId) return shaped(hasArtifact ? toText(content) : content, artifact);
       // As text: LangChain would take an empty list, or one of records with a `type`, for content blocks.
-      const update = spec.updatesFrom(result);
-      const langGraph = Object.keys(update).length > 0 ? await loadedLangGraph() : undefined;
+      const langGraph = update && (await loadedLangGraph());
       if (!langGraph) return shaped(toText(content), artifact);
       const messages = [await message({ content: toText(content), artifact, status: "success" })];
       return shaped(new langGraph.Command({ update: { ...update, messages } }));
     },
   });
+}
+
+async function interrupt(tool: Tool, question: Fields): Promise<unknown> {
+  const langGraph = (await loadedLangGraph()) ?? cannotPause(tool.name);
+  try {
+    return langGraph.interrupt(question);
+  } catch (error) {
+    if (field(error, "is_bubble_up")) throw error;
+    return cannotPause(tool.name); // It was called outside a graph, or in one with no checkpointer.
+  }
 }
 
 /** For a tool that takes one text, which LangChain passes without its name. */

@@ -1,6 +1,6 @@
 /** The runner, as the backend of tool calls. */
 
-import type { Attempt, Backend, Exchange, Outcome, TrailEntry } from "../backend.js";
+import type { Attempt, Backend, Exchange, Notice, Outcome, TrailEntry } from "../backend.js";
 import { HarnessError, ServiceError, ToolError } from "../errors.js";
 import { ToolSpec } from "../spec.js";
 import { traceHeaders } from "../tracing.js";
@@ -25,7 +25,7 @@ export class Runner implements Backend {
     this.#noticed.clear();
   }
 
-  notice(kind: "egress_blocked" | "stub_used", subject: string): void {
+  notice(kind: Notice, subject: string): void {
     if (this.#noticed.has(`${kind} ${subject}`)) return;
     this.#noticed.add(`${kind} ${subject}`);
     this.#channel.send({ type: "notice", kind, subject });

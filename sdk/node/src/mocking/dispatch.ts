@@ -3,8 +3,9 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { type Backend, backendFor, type Exchange, type Outcome, specOf, stop } from "../backend.js";
 import { HarnessError, ToolError, unknownTools } from "../errors.js";
+import { isApproval, question, refusal } from "../frameworks/approvals.js";
 import type { ToolSpec } from "../spec.js";
-import { field, isObject, isThenable, type Json, toJson } from "../values.js";
+import { field, type Fields, isObject, isThenable, type Json, toJson } from "../values.js";
 
 /** How one kind of tool takes arguments, and gives results. */
 export interface ToolCall {
@@ -14,18 +15,43 @@ export interface ToolCall {
   /** Whether the real tool takes an argument of this name. */
   accepts?(name: string): boolean;
   /** The mock's result, as the real tool would have returned it. */
-  present?(result: Json, spec: ToolSpec): unknown;
+  present?(result: Json): unknown;
   presentError?(error: ToolError): unknown;
+  /** Called before `present`. False if the call has no state within reach. */
+  writeState?(updates: Fields): boolean;
+  /** Absent where nothing can pause the agent. */
+  pause?: Pause;
   /** The result in what the real tool returned. */
   observable?(returned: unknown): unknown;
   /** Whether the caller needs the result itself, and no promise of it. */
   isSync?: boolean;
 }
 
+/** How a mock asks for approval in place of the tool's body. */
+export interface Pause {
+  /** The user's answer. Until there is one, throws what pauses the framework, which then repeats the call. */
+  ask(question: Fields): Promise<unknown>;
+  presentRefusal(text: string): unknown;
+}
+
 /** The tool whose real code is running. One tool can be intercepted at several layers, and counts once. */
 const running = new AsyncLocalStorage<ToolSpec>();
 
 export const errorText = (error: ToolError): string => `Error: ${error.message}`;
+
+/** A `writeState` for a framework that keeps its state in a context object. */
+export function writingTo(context: unknown): (updates: Fields) => boolean {
+  return (updates) => {
+    if (isObject(context)) Object.assign(context, updates);
+    return isObject(context);
+  };
+}
+
+export function cannotPause(tool: string): never {
+  const message = `${tool} has \`asks: true\`, but nothing can pause the agent where it was called`;
+  const hint = "That takes a LangChain tool in a LangGraph graph. Otherwise, remove `asks`.";
+  return stop(new HarnessError("attempt_failed", message, hint));
+}
 
 export function dispatch(name: string, call: ToolCall): unknown {
   const spec = specOf(name) ?? stop(unknownTools(name));
@@ -48,12 +74,30 @@ class Dispatch {
   }
 
   mock(): unknown {
+    const { name, asks } = this.#spec;
+    if (!asks) return this.#answer();
+    const pause = this.#call.pause ?? cannotPause(name);
+    return pause
+      .ask(question([{ name, args: this.#args }]))
+      .then((choice) => (isApproval(choice) ? this.#answer() : pause.presentRefusal(refusal(choice))));
+  }
+
+  #answer(): unknown {
     const exchange = this.#backend.call(this.#spec.name, this.#args);
     return after(exchange, this.#call.isSync, (outcome) => {
       this.#note(outcome);
       if (outcome instanceof ToolError) return this.#refuse(outcome);
-      return this.#call.present ? this.#call.present(outcome, this.#spec) : outcome;
+      this.#updateState(outcome);
+      return this.#call.present ? this.#call.present(outcome) : outcome;
     });
+  }
+
+  #updateState(result: Json): void {
+    const updates = this.#spec.updatesFrom(this.#args, result);
+    const written = Object.keys(updates).length > 0 && this.#call.writeState?.(updates) ? updates : {};
+    for (const key of this.#spec.stateUpdates.keys()) {
+      if (!Object.hasOwn(written, key)) this.#backend.notice("state_not_written", `${this.#spec.name}.${key}`);
+    }
   }
 
   real(): unknown {

@@ -97,6 +97,25 @@ def test_the_trail_holds_this_turns_dispatches(sdk, harness):
     assert harness.evaluate(sdk.trail) == [{"tool": "ping", "args": {"n": 2}, "result": {"mocked": "ping", "n": 2}}]
 
 
+def test_state_that_a_successful_call_cannot_write_is_noticed(sdk, load):
+    harness = load(sdk.evaluating, {"ping": tool("n", state_updates={"last": "n", "seen": {"value": True}})})
+    harness.begin()
+    harness.answer = lambda *_: {"error": {"code": "failed", "message": "not today"}}
+    harness.evaluate(sdk.ping)
+    assert harness.take_notices() == []
+    harness.answer = lambda *_: {"result": 1}
+    assert harness.evaluate(sdk.ping) == 1
+    assert harness.take_notices() == [("state_not_written", "ping.last"), ("state_not_written", "ping.seen")]
+
+
+def test_a_tool_that_asks_where_nothing_can_pause_calls_no_mock(sdk, load):
+    harness = load(sdk.evaluating, {"ping": tool("n", asks=True)})
+    harness.begin()
+    problem = harness.turn(sdk.ping)
+    assert (problem["kind"], "ping has `asks: true`" in problem["message"]) == ("attempt_failed", True)
+    assert harness.take_calls() == []
+
+
 def test_a_reply_has_the_protocols_form(returning):
     returned = {
         "messages": [{"role": "assistant", "content": [{"type": "text", "text": "Which?"}]}],

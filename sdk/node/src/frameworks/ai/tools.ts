@@ -1,6 +1,6 @@
 import { specOf, stop } from "../../backend.js";
 import { unmockable } from "../../errors.js";
-import { dispatch } from "../../mocking/dispatch.js";
+import { dispatch, writingTo } from "../../mocking/dispatch.js";
 import { hold } from "../../mocking/ledger.js";
 import { type Callable, field, type Fields, isAsyncIterable, isCallable, isObject } from "../../values.js";
 import { declares } from "../schemas.js";
@@ -37,11 +37,7 @@ function standIn(name: string, tool: Fields): Fields {
       accepts: (argument) =>
         declares(field(tool.inputSchema, "shape") ? tool.inputSchema : field(tool.inputSchema, "jsonSchema"), argument),
       real: () => lastOf(execute.call(tool, input, options)),
-      present(result, spec) {
-        const context = field(options, "context", "experimental_context");
-        if (isObject(context)) Object.assign(context, spec.updatesFrom(result));
-        return result;
-      },
+      writeState: writingTo(field(options, "context", "experimental_context")),
       presentError(error) {
         // The SDK makes what is thrown the call's error result, and shows the model its name too.
         throw new Error(error.message);

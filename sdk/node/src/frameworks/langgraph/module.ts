@@ -6,6 +6,7 @@ import { Copies, moduleBeside } from "../framework.js";
 
 export interface LangGraph {
   Command: new (fields: Fields) => object;
+  interrupt: (value: unknown) => unknown;
   MemorySaver: new () => object;
   InMemoryStore: new () => object;
 }

@@ -2,10 +2,10 @@
 
 import { specOf, stop } from "../../backend.js";
 import { unknownTools, unmockable } from "../../errors.js";
-import { dispatch, errorText } from "../../mocking/dispatch.js";
+import { dispatch, errorText, writingTo } from "../../mocking/dispatch.js";
 import { hold } from "../../mocking/ledger.js";
 import { around } from "../../patching.js";
-import { type Callable, field, type Fields, isObject, parsed } from "../../values.js";
+import { type Callable, field, type Fields, parsed } from "../../values.js";
 import type { Class } from "../framework.js";
 import { declares } from "../schemas.js";
 
@@ -74,11 +74,7 @@ function run(tool: Tool, input: unknown, runContext: unknown, real: Callable): u
     arguments: () => input,
     accepts: (name) => declares(tool.parameters, name),
     real,
-    present(result, spec) {
-      const context = field(runContext, "context");
-      if (isObject(context)) Object.assign(context, spec.updatesFrom(result));
-      return result;
-    },
+    writeState: writingTo(field(runContext, "context")),
     presentError(error) {
       // A text would not fit the schema, so the tool's `errorFunction` must word it.
       if (tool.outputSchema) throw error;
