@@ -88,6 +88,9 @@ const OFFERING = {
     export async function fn(text) { const [call] = (await model.bindTools([fields]).invoke(text)).tool_calls; ${SWITCH} }`,
   "LangChain's model, as a tool that is never invoked": `${LANGCHAIN} const offered = tool(async () => "", fields);
     export async function fn(text) { const [call] = (await model.bindTools([offered]).invoke(text)).tool_calls; ${SWITCH} }`,
+  "LangChain's model, as a tool whose function the loop calls": `${LANGCHAIN} const offered = tool(lookUp, fields);
+    export async function fn(text) {
+      const [call] = (await model.bindTools([offered]).invoke(text)).tool_calls; return lookUp(call.args); }`,
   "a LangChain model that does not use fetch": `${COMMON} import { FakeListChatModel } from "@langchain/core/utils/testing";
     const model = new FakeListChatModel({ responses: ["call"] });
     export async function fn(text) {
@@ -128,6 +131,9 @@ const MOCKED = {
   "a LangChain tool that the loop invokes": `${LANGCHAIN} export async function fn(text) {
     const found = tool(lookUp, { ...fields, name: ${LATE} }), [call] = (await model.bindTools([found]).invoke(text)).tool_calls;
     if (call.name === "get_order") return (await found.invoke(call)).content; }`,
+  "a LangChain tool that the loop invokes after a check": `${LANGCHAIN} const found = tool(lookUp, fields), allows = Boolean;
+    export async function fn(text) { for (const each of (await model.bindTools([found]).invoke(text)).tool_calls)
+      if (allows(each.args)) return (await found.invoke(each)).content; }`,
   "a LangChain tool in createAgent, whose calls are inspected": `${LANGCHAIN} import { createAgent } from "langchain";
     export async function fn(text) {
       const { messages } = await createAgent({ model, tools: [tool(lookUp, fields)] }).invoke({ messages: text });
@@ -147,7 +153,7 @@ for (const [what, source] of Object.entries(MOCKED)) {
 
 test("each remedy in the hint lets the agent run", async (t) => {
   const routed = { simulate: `route("get_order", "lookUp");\n${FUNCTION}` };
-  for (const source of [BARE + READING["a result"], ...Object.values(OFFERING).slice(0, 2)]) {
+  for (const source of [BARE + READING["a result"], ...Object.values(OFFERING).slice(0, 3)]) {
     (await (await agent(t, source, routed)).say("Check", "mocked")).assertPassed();
   }
   const answering = `${BARE} export const fn = async (prompt) => (await generateText({ model, prompt, tools })).toolCalls[0].input;`;

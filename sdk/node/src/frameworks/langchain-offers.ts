@@ -2,7 +2,7 @@
 
 import { stop } from "../backend.js";
 import { carriedOutInline } from "../errors.js";
-import { hasInlineBranch, hold } from "../mocking/ledger.js";
+import { hold, isBypassed } from "../mocking/ledger.js";
 import { mocksAmong, namesOf, offeredIn, refuseUnproven } from "../mocking/proof.js";
 import { around, onConstruct } from "../patching.js";
 import { field, listed } from "../values.js";
@@ -35,10 +35,10 @@ export function vetOffers({ prototype }: Class): void {
     const offered = namesOf(offeredIn(options));
     refuseUnproven(offered);
     const bypassed = mocksAmong(offered).filter(
-      (name) => built.has(name) && !inToolNodes.has(name) && hasInlineBranch(name),
+      (name) => built.has(name) && !inToolNodes.has(name) && isBypassed(name),
     );
     if (bypassed.length > 0)
-      stop(carriedOutInline(bypassed, "the agent's own loop has a branch for it, and never invokes a LangChain tool"));
+      stop(carriedOutInline(bypassed, "the agent's own loop acts on its calls, and never invokes a LangChain tool"));
     return separate(options);
   });
 }

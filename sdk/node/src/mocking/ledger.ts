@@ -34,11 +34,11 @@ export const isHeld = (tool: string): boolean => held.has(folded(tool));
 
 export const noteHabits = (ofModule: Habits): void => void habits.push(ofModule);
 
-/** Whether the agent's loop has a branch for the tool, and calls neither a tool object nor a function of its name. */
-export const hasInlineBranch = (tool: string): boolean =>
+/** Whether the agent's loop acts on the tool's calls, with neither a tool object nor a function of its name. */
+export const isBypassed = (tool: string): boolean =>
   !byHand.has(folded(tool)) &&
   habits.some(({ readsCalls }) => readsCalls) &&
-  habits.some(({ singledOut }) => singledOut.includes(tool)) &&
+  habits.some(({ singledOut, passesArguments }) => passesArguments || singledOut.includes(tool)) &&
   !habits.some(({ invokesTools, used }) => invokesTools || used.includes(tool));
 
 export function addRoute(functionName: string, route: Route): void {
