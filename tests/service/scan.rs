@@ -468,14 +468,19 @@ def refund(invoice_id: str):
     interrupt("Sure?")
     return Command(update={"verified": True})
 
+@tool
+def ask_email():
+    return interrupt("Your email?")
+
 def talk(state):
     profile = state["profile"]
     return {"messages": [profile["name"], state["profile"].get("tier")]}
 
-graph = StateGraph(State).add_node(talk).add_node("tools", ToolNode([refund])).add_edge(START, "talk").compile()
+graph = StateGraph(State).add_node(talk).add_node("tools", ToolNode([refund, ask_email])).add_edge(START, "talk").compile()
 "#;
     let project = repository(&[("agent.py", agent)]);
-    scan(&project, &[]).json(0);
+    assert!(findings(&scan(&project, &[]).json(0)).concat().contains("`ask_email` asks the user"));
+    assert_eq!(config(&project)["tools"]["ask_email"].get("asks"), None);
     let (tool, profile) =
         (&config(&project)["tools"]["refund"], &config(&project)["agent_context"]["fields"]["profile"]);
     assert_eq!(tool["descriptor"]["business_rules"], json!(["Never refund more than $4.50."]));

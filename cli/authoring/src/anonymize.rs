@@ -110,7 +110,7 @@ pub fn scrub(
 /// Only text can be scrubbed, so a PDF leaves as its text, and a picture not at all.
 fn as_text(kind: Option<SetKind>, path: &str, content: &[u8]) -> Result<(String, String), Diagnostic> {
     if kind != Some(SetKind::Corpus) && documents::is_binary(path) {
-        return Ok((format!("{path}.txt"), documents::text_of(path, content)?));
+        return Ok((format!("{path}.txt"), documents::text_of(&mut Default::default(), path, content)?));
     }
     let source = Source::decode(path, content).ok().filter(|source| !source.text.contains('\0'));
     let not_text = || {

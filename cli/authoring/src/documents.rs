@@ -1,19 +1,15 @@
 //! The text of documents, and a corpus as the service stores it.
 
-use std::io::{Cursor, Read};
-
-use anyhow::Context;
 use bytes::Bytes;
 use mockyard_spec::{
     diagnostic::{Diagnostic, Diagnostics},
     files::Files,
     json::Json,
-    limits,
     read::Source,
     sets::{self, CORPUS_FILE, CorpusDocument},
 };
 
-use crate::Error;
+use crate::{Error, converter::Converter};
 
 const FOLDER: &str = "rag_corpus/";
 const PLAIN: [&str; 6] = ["md", "markdown", "mdx", "txt", "text", "rst"];
@@ -36,20 +32,10 @@ pub fn is_readable(name: &str) -> bool {
     is_converted(name) || PLAIN.contains(&ending(name).as_str())
 }
 
-pub fn text_of(name: &str, content: &[u8]) -> Result<String, Diagnostic> {
-    let text = match ending(name).as_str() {
-        // The PDF reader panics on some damaged files.
-        "pdf" => std::panic::catch_unwind(|| Ok(pdf_extract::extract_text_from_mem(content)?))
-            .unwrap_or_else(|_| Err(anyhow::anyhow!("it is damaged"))),
-        "docx" => docx_text(content),
-        "html" | "htm" => {
-            let config = html2text::config::with_decorator(html2text::render::TrivialDecorator::new())
-                .raw_mode(true)
-                .allow_width_overflow();
-            config
-                .string_from_read(Source::decode(name, content)?.text.as_bytes(), 100_000)
-                .map_err(anyhow::Error::from)
-        }
+pub fn text_of(converter: &mut Converter, name: &str, content: &[u8]) -> Result<String, Diagnostic> {
+    let text = match ending(name) {
+        format if is_binary(name) => converter.text_of(&format, content),
+        format if is_converted(name) => converter.text_of(&format, Source::decode(name, content)?.text.as_bytes()),
         _ => return Ok(Source::decode(name, content)?.text),
     };
     match text {
@@ -57,39 +43,16 @@ pub fn text_of(name: &str, content: &[u8]) -> Result<String, Diagnostic> {
             Err(Diagnostic::error(name, "this file holds no text").help("if it is a scan, run OCR on it first"))
         }
         Ok(text) => Ok(text.trim().to_owned()),
-        Err(cause) => Err(Diagnostic::error(name, format!("this file cannot be read: {cause:#}"))),
+        Err(cause) => Err(Diagnostic::error(name, format!("this file cannot be read: {cause}"))),
     }
-}
-
-fn docx_text(content: &[u8]) -> anyhow::Result<String> {
-    let (mut archive, mut xml) = (zip::ZipArchive::new(Cursor::new(content))?, String::new());
-    archive
-        .by_name("word/document.xml")
-        .context("it is not a Word document")?
-        .take(limits::REVISION_BYTES as u64)
-        .read_to_string(&mut xml)?;
-    let document = roxmltree::Document::parse(&xml)?;
-    // A text box is stored twice, once as a fallback for old readers.
-    let shown = document
-        .descendants()
-        .filter(|node| !node.ancestors().any(|outer| ["Fallback", "pPr"].contains(&outer.tag_name().name())));
-    let parts = shown.filter_map(|node| match node.tag_name().name() {
-        "t" => node.text(),
-        "p" => Some("\n\n"),
-        "br" | "cr" => Some("\n"),
-        "tab" => Some("\t"),
-        _ => None,
-    });
-    Ok(parts.collect())
 }
 
 /// The same paths, each with its document's text.
 pub fn texts(documents: &Files) -> Result<Files, Error> {
-    let mut found = Diagnostics::default();
-    let texts = documents
-        .0
-        .iter()
-        .filter_map(|(name, content)| Some((name.clone(), Bytes::from(found.take(text_of(name, content))?))));
+    let (mut found, mut converter) = (Diagnostics::default(), Converter::default());
+    let texts = documents.0.iter().filter_map(|(name, content)| {
+        Some((name.clone(), Bytes::from(found.take(text_of(&mut converter, name, content))?)))
+    });
     let texts = Files(texts.collect());
     if found.has_errors() { Err(Error::Invalid(found.into_vec())) } else { Ok(texts) }
 }

@@ -4,6 +4,7 @@ pub mod anonymize;
 pub mod audit;
 mod baseline;
 mod contents;
+pub mod converter;
 mod credentials;
 pub mod documents;
 mod folder;

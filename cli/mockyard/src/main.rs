@@ -12,6 +12,7 @@ mod runs;
 use std::{path::PathBuf, process::ExitCode, time::Duration};
 
 use clap::{Args, CommandFactory, Parser, Subcommand};
+use mockyard_authoring::converter;
 use mockyard_server::workers;
 use mockyard_spec::failure::Failure;
 
@@ -116,8 +117,11 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    if std::env::args_os().nth(1).is_some_and(|argument| argument == workers::WORKER_ARGUMENT) {
-        return workers::run_worker().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    let exit = |has_ended_well: bool| if has_ended_well { ExitCode::SUCCESS } else { ExitCode::FAILURE };
+    match std::env::args_os().nth(1).as_deref().and_then(std::ffi::OsStr::to_str) {
+        Some(workers::WORKER_ARGUMENT) => return exit(workers::run_worker().is_ok()),
+        Some(converter::ARGUMENT) => return exit(converter::serve().is_ok()),
+        _ => {}
     }
     let Cli { command, common } = Cli::parse();
     let mut output = Output::new(common);

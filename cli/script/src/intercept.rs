@@ -19,7 +19,7 @@ const DEFINE: &str = r#"globalThis[Symbol.for("mockyard.define")]"#;
 #[derive(Default)]
 struct Insertions {
     tools: HashSet<String>,
-    /// From `export { lookUp as getUser }`: the tool's name for each local one.
+    /// From `export { lookUp as getUser }` and `tool(lookUp, { name: "getUser" })`: the tool's name for each local one.
     renamed: HashMap<String, Value>,
     texts: Vec<(u32, String)>,
     wrapped: HashSet<Span>,
@@ -33,6 +33,13 @@ pub fn rewrite(program: &Program, tools: &[String]) -> String {
             let tool = insertions.tool(Some(specifier.exported.name().as_str()));
             insertions.renamed.extend(tool.map(|tool| (specifier.local.name().to_string(), tool)));
         }
+    }
+    let mut bodies = Bodies::default();
+    bodies.visit_program(program);
+    for (body, names) in bodies.0 {
+        // A function that several tools share is none of them.
+        let tool = if let [name] = &names[..] { insertions.tool(name.as_ref()) } else { None };
+        insertions.renamed.extend(tool.map(|tool| (body, tool)));
     }
     insertions.visit_program(program);
     insertions.texts.sort_by_key(|(at, _)| *at);
@@ -113,6 +120,26 @@ fn name_in<'b>(options: &'b ObjectExpression) -> Option<&'b str> {
     if let Expression::StringLiteral(text) = &name.value { Some(text.value.as_str()) } else { None }
 }
 
+/// The body and the name in LangChain's `tool(body, { name })`.
+fn as_tool<'a, 'b>(call: &'b CallExpression<'a>) -> Option<(&'b Expression<'a>, Option<&'b str>)> {
+    let argument = |index: usize| call.arguments.get(index)?.as_expression();
+    let body = argument(0).filter(|_| call.callee_name() == Some("tool"))?;
+    Some((body, argument(1).and_then(as_object).and_then(name_in)))
+}
+
+/// For each variable that is a tool's body, the names of those tools.
+#[derive(Default)]
+struct Bodies(HashMap<String, Vec<Option<String>>>);
+
+impl<'a> Visit<'a> for Bodies {
+    fn visit_call_expression(&mut self, call: &CallExpression<'a>) {
+        if let Some((Expression::Identifier(body), name)) = as_tool(call) {
+            self.0.entry(body.name.to_string()).or_default().push(name.map(str::to_owned));
+        }
+        walk::walk_call_expression(self, call);
+    }
+}
+
 fn declared<'a>(statement: &'a Statement<'a>) -> Option<&'a Function<'a>> {
     match statement {
         Statement::FunctionDeclaration(function) => Some(function),
@@ -160,10 +187,8 @@ impl<'a> Visit<'a> for Insertions {
             Expression::ObjectExpression(options) => {
                 self.tool(name_in(options)).iter().for_each(|tool| self.wrap_body(tool, options));
             }
-            // LangChain's `tool(body, { name })`.
-            Expression::CallExpression(call) if call.callee_name() == Some("tool") => {
-                let argument = |index: usize| call.arguments.get(index)?.as_expression();
-                self.wrap(self.tool(argument(1).and_then(as_object).and_then(name_in)), argument(0));
+            Expression::CallExpression(call) if let Some((body, name)) = as_tool(call) => {
+                self.wrap(self.tool(name), Some(body));
             }
             _ => {}
         }

@@ -161,3 +161,9 @@ test("each remedy in the hint lets the agent run", async (t) => {
     (await (await agent(t, answering, options)).say("Check", "o_1")).assertPassed();
   }
 });
+
+test("a LangChain tool's function is mocked where the agent calls it directly", async (t) => {
+  const source = `${LANGCHAIN} export const offered = tool(lookUp, { name: "get_order", schema });
+    export const fn = () => lookUp({ order_id: "o_1" });`;
+  (await (await agent(t, source)).say("Check", "mocked")).assertPassed();
+});

@@ -55,10 +55,8 @@ fn now_ms() -> i64 {
 /// Lets the other tasks that are ready add to `batch`. The scheduler runs a receiver right after its first sender,
 /// which would make every batch one long, at a system call each.
 async fn gather<T>(batch: &mut Vec<T>, most: usize, next: impl FnMut() -> Option<T>) {
-    if batch.len() < most {
-        tokio::task::yield_now().await;
-        batch.extend(std::iter::from_fn(next).take(most - batch.len()));
-    }
+    tokio::task::yield_now().await;
+    batch.extend(std::iter::from_fn(next).take(most.saturating_sub(batch.len())));
 }
 
 /// Runs work that would hold up other requests, off the async threads.

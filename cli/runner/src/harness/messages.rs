@@ -126,7 +126,9 @@ impl Message {
                 None,
             ),
             "state_not_written" => {
-                let message = format!("the state update `{subject}` was skipped, as the mock's result lacks its field");
+                let message = format!(
+                    "the state update `{subject}` was skipped: the mock's result lacks its field, or the call had no state"
+                );
                 let hint = "add the field to the tool's `returns`, or give the key `{value: …}` under `state_updates`";
                 desk.notice(Finding::new(&self.topic, message).hint(hint), None);
             }

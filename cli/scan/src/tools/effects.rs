@@ -113,9 +113,24 @@ pub fn own_question(body: Scope<'_>) -> Option<Site<'_>> {
     body.expressions().into_iter().find(asks)
 }
 
+/// Whether the body's question is one that the harness can ask in its place: always put, and only to go on or not.
+pub fn asks_for_approval(body: Scope) -> bool {
+    let Some(question) = own_question(body) else { return false };
+    let Some((asking, _)) = body.statements().find(|(_, value)| value.parts().contains(&question)) else {
+        return false;
+    };
+    // ADK's tools ask when they have no answer yet.
+    let is_always = body.condition(asking).is_none_or(|test| test.source().contains("confirmation"));
+    let is_tested = |name: &str| {
+        let mut tests = body.statements().filter(|(statement, _)| statement.role == Role::Test);
+        tests.any(|(_, test)| test.parts().iter().any(|part| part.source() == name))
+    };
+    is_always && asking.role != Role::Return && asking.assigned_name().is_none_or(is_tested)
+}
+
 pub fn asks_first(tool: &Tool) -> bool {
     let flag = tool.made.and_then(|made| made.argument(&["needs_approval", "require_confirmation"]));
-    flag.is_some_and(|flag| !among(flag.source(), "False None")) || tool.body.and_then(own_question).is_some()
+    flag.is_some_and(|flag| !among(flag.source(), "False None")) || tool.body.is_some_and(asks_for_approval)
 }
 
 /// Those of `tools` that middleware stops at.

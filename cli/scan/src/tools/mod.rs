@@ -160,8 +160,10 @@ impl<'a> Tool<'a> {
         let descriptor = json!({ "description": self.description, key: arguments, "returns": self.returns(), "business_rules": rules, "error_cases": errors });
         let updates = self.body.map(effects::state_updates);
         let mode = if self.body.is_some_and(effects::only_steers) { "real" } else { "mock" };
-        let (approval, asks) =
-            (effects::asks_first(self).then_some(true), self.body.and_then(effects::own_question).map(|_| true));
+        let (approval, asks) = (
+            effects::asks_first(self).then_some(true),
+            self.body.is_some_and(effects::asks_for_approval).then_some(true),
+        );
         filled(
             json!({ "mode": mode, "needs_approval": approval, "asks": asks, "descriptor": filled_but(&[key], descriptor), "state_updates": updates }),
         )

@@ -287,7 +287,8 @@ fn doubts(tool: &Tool) -> Vec<Diagnostic> {
             ));
         }
     }
-    if let Some(question) = tool.body.and_then(effects::own_question) {
+    if let Some(question) = tool.body.filter(|body| !effects::asks_for_approval(*body)).and_then(effects::own_question)
+    {
         let next =
             "to test the question, give the tool `mode: real`, and mock the function that it calls after the answer";
         findings.push(

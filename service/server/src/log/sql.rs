@@ -23,7 +23,7 @@ pub struct SqlLog {
 impl SqlLog {
     pub fn new(database: Database) -> Self {
         let writer = database.clone();
-        Self { database, batches: Batches::start(1, BATCH, move |commits| write_batch(writer.clone(), commits)) }
+        Self { database, batches: Batches::start(BATCH, move |commits| write_batch(writer.clone(), commits)) }
     }
 }
 

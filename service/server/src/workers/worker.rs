@@ -26,7 +26,6 @@ use super::{
 use crate::{revisions::Weighed, scratch};
 
 const PROGRAMS: usize = 16;
-const REPLIES_AT_ONCE: usize = 16;
 const CORPORA: usize = 4;
 /// Of JSON text; parsed, it takes several times as much.
 const FROZEN_BYTES: usize = 128 * MIB;
@@ -53,13 +52,11 @@ pub fn run() -> io::Result<()> {
         worlds: Cache::with_weighter(WORLD_BYTES as u64, Weighed),
         swept: Instant::now(),
     };
-    let (mut is_skipping, mut unsent) = (false, 0);
+    let mut is_skipping = false;
     loop {
-        // Replies go out together, but soon enough for the server to work on them meanwhile.
-        unsent += 1;
-        if input.buffer().is_empty() || unsent >= REPLIES_AT_ONCE {
+        // Replies go out together, once there is nothing more to answer.
+        if input.buffer().is_empty() {
             outbox().flush()?;
-            unsent = 0;
         }
         let mut length = [0; LENGTH_BYTES];
         input.read_exact(&mut length)?;

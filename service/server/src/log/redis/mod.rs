@@ -24,9 +24,7 @@ use self::{
 use super::{Commit, Created, Creation, Key, Page, SessionLog, batch::Batches};
 use crate::{error::Result, now_ms};
 
-/// Small batches, several at once: after one large one, Redis and this process would take turns at being idle.
-const BATCH: usize = 16;
-const LANES: usize = 8;
+const BATCH: usize = 64;
 const WAITING_CONNECTIONS: usize = 8;
 
 /// Takes a place among a workspace's sessions, scored by when it is next worth looking at.
@@ -57,7 +55,7 @@ impl RedisLog {
             None
         } else {
             let shared = (writer.clone(), hot.clone());
-            Some(Batches::start(LANES, BATCH, move |commits| {
+            Some(Batches::start(BATCH, move |commits| {
                 let (writer, hot) = shared.clone();
                 async move { writer.commit(&hot, &commits).await }
             }))
