@@ -172,7 +172,7 @@ impl World {
 
     /// In the config's order.
     pub fn written_types(&self) -> impl Iterator<Item = TypeId> + use<> {
-        self.changes.keys().copied().sorted_by_key(|of| of.0)
+        self.changes.keys().copied().sorted()
     }
 
     /// The ids that have been written, whether or not they now differ from their defaults.

@@ -9,7 +9,6 @@ use std::collections::HashSet;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use mockyard_server::Rehearsal;
 use mockyard_spec::{
-    config::Mode,
     eval::{Check, Rule},
     failure::Failure,
     run::Verdict,
@@ -135,7 +134,7 @@ impl Auditor<'_> {
             return Ok(None);
         }
         // What a run would have observed is not there.
-        let observes = self.rehearsal.revision.tools.values().any(|served| served.tool.mode == Mode::Observe);
+        let observes = self.rehearsal.revision.observes;
         for finding in reference.findings.iter().filter(|finding| !(observes && finding.message.ends_with("not found")))
         {
             self.report(&finding.kind, format!("{}; {}", finding.message, finding.hint.as_deref().unwrap_or_default()));

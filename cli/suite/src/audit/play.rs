@@ -53,7 +53,7 @@ pub async fn play(rehearsal: &Rehearsal, scenario: &Scenario, actions: Option<&[
     }
     played.errors = played.acted.iter().filter(|acted| acted.is_none()).count();
     let notifications: Vec<_> = take.entries.iter().flat_map(|entry| &entry.notifications).collect();
-    played.effect = json!([take.session.changes(rehearsal.revision.pack.types()).parse(), notifications]);
+    played.effect = json!([take.session.changes(take.session.world.written_types()).parse(), notifications]);
 
     let request = scenario.turns.first().and_then(|turn| turn.message.clone()).or(scenario.goal.clone());
     let mut transcript = vec![Exchange { message: request, input: scenario.input.clone(), ..Exchange::default() }];

@@ -72,7 +72,9 @@ impl Trial {
     fn is_vast(&self) -> bool {
         let is_long = |value: &Value| value.as_array().is_some_and(|items| items.len() > VAST);
         let holds_long = |value: &Value| value.as_object().is_some_and(|fields| fields.values().any(is_long));
-        self.outcome.as_ref().is_ok_and(|result| is_long(result) || holds_long(result))
+        self.outcome
+            .as_ref()
+            .map_or_else(|error| error.code == "result_too_large", |result| is_long(result) || holds_long(result))
     }
 }
 
@@ -136,7 +138,7 @@ impl<'a> Prober<'a> {
             working.extend(
                 self.note(served, Situation::new(&self.start, served, &[], self.seed, number), &mut explored).await?,
             );
-            if working.last().is_some_and(Trial::is_vast) {
+            if working.last().into_iter().chain(explored.errors.values()).any(Trial::is_vast) {
                 return Ok(Explored { working: working.pop(), ..explored });
             }
         }

@@ -125,7 +125,7 @@ impl Evidence {
             "calls": self.entries.iter().map(call).collect::<Value>(),
             "turns": self.transcript.iter().map(turn).collect::<Value>(),
             "replies": self.transcript.iter().flat_map(|exchange| &exchange.replies).collect::<Vec<_>>(),
-            "changes": self.end.changes(self.end.world.pack().types()),
+            "changes": self.end.changes(self.end.world.written_types()),
         })
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 use mockyard_spec::{config::Mode, eval::Pattern, run::Checked, scenario::Action};
 use serde_json::Value;
 
@@ -33,7 +34,8 @@ impl Evidence {
 
     fn leaves_same_world(&self, actions: &[Action], reference: &Session, ignored: &[&str]) -> Graded {
         let (start, owned) = (reference.restarted().world, owned_types(&self.end.revision));
-        let mut types: Vec<TypeId> = start.pack().types().collect();
+        let mut types: Vec<TypeId> =
+            reference.world.written_types().merge(self.end.world.written_types()).dedup().collect();
         if let Some(owned) = owned {
             // What a real tool would leave in the agent's own store is unknown, so the call itself is demanded.
             let real: Vec<&Action> =

@@ -17,7 +17,7 @@ pub use self::build::build;
 use crate::{answer::names, ids::IdStyle};
 
 /// An entity type, by its position in the config.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct TypeId(pub usize);
 
 #[derive(Debug)]

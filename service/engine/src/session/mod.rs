@@ -10,6 +10,7 @@ mod view;
 use std::{hash::BuildHasher, sync::Arc};
 
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 use jiff::Timestamp;
 use mockyard_spec::{
     config::Mode,
@@ -169,10 +170,9 @@ impl Session {
     /// The ids that `new_id` has drawn, whether or not they were free.
     pub(crate) fn drawn_ids(&self) -> impl Iterator<Item = (TypeId, String)> {
         let pack = self.world.pack();
-        pack.types().flat_map(move |of| {
-            let name = &pack.entity(of).name;
-            let positions = 0..self.draws.ids.get(name).copied().unwrap_or(0);
-            positions.map(move |position| (of, pack.id_style(of).nth(name, self.start.seed, position)))
+        let drawn = self.draws.ids.iter().filter_map(|(name, count)| Some((pack.type_named(name).ok()?, name, *count)));
+        drawn.sorted().flat_map(move |(of, name, count)| {
+            (0..count).map(move |position| (of, pack.id_style(of).nth(name, self.start.seed, position)))
         })
     }
 
