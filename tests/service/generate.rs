@@ -268,17 +268,23 @@ fn a_model_that_refuses_leaves_the_folder_as_it_was() {
 #[test]
 fn record_types_are_guessed_from_the_tools() {
     let config = "tools:
-  getReservationDetails: { descriptor: { args: { reservationId: int } } }
+  getReservationDetails: { descriptor: { args: { reservationId: int }, returns: { id: int, status: str, at: datetime, room: { fields: { name: str } } } } }
   cancel_reservation: { descriptor: { args: { reservationId: int } } }
   create_ticket: { descriptor: { args: { subject: str, urgent: { type: bool, required: false } } } }
   close_ticket: { descriptor: { args: { ticket_id: str } } }
   get_weather: { descriptor: { args: { city: str } } }
 ";
     let project = Project::new(config);
-    assert!(generate(&project, &[])["notes"][0].as_str().unwrap().contains("`reservation` and `ticket` were guessed"));
+    let notes = generate(&project, &[])["notes"].take();
+    assert!(
+        notes[0].as_str().unwrap().contains("`reservation` and `ticket` were guessed") && notes[1].is_null(),
+        "{notes}"
+    );
     let (_service, mock) = serve(Store::Embedded, &project);
     let session = mock.session();
-    let id = session.records()["reservation"].as_object().unwrap().values().next().unwrap()["reservationId"].clone();
+    let first = session.records()["reservation"].as_object().unwrap().values().next().unwrap().clone();
+    assert!(first["room"]["name"].is_string(), "{first}");
+    let id = &first["id"];
     session.call("cancel_reservation", json!({ "reservationId": id })).result();
     assert_eq!(session.call("getReservationDetails", json!({ "reservationId": id })).result()["status"], "cancelled");
     let ticket = session.call("create_ticket", json!({ "subject": "Late" })).result();

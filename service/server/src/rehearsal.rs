@@ -39,6 +39,8 @@ pub struct Rehearsal {
     /// What `checks.star` defines.
     pub check_functions: Handlers,
     pub library: Library,
+    /// One for all takes, so that their relative dates agree.
+    now: Timestamp,
     loaded: Loaded,
     corpus: Option<Indexed>,
     workers: Workers,
@@ -75,6 +77,7 @@ impl Rehearsal {
             evals: Arc::new(evals),
             check_functions: inspect(&workers, "", &eval_files, files::CHECKS).await?.unwrap_or_default(),
             library: corpus.as_ref().map(|indexed| Library::Corpus(indexed.corpus.clone())).unwrap_or_default(),
+            now: Timestamp::now(),
             loaded,
             corpus,
             workers,
@@ -85,7 +88,7 @@ impl Rehearsal {
     /// Faults are off.
     pub fn begin(&self, scenario: Option<&Scenario>) -> Result<Take, Problem> {
         let request = OpenSession { faults: Some(Vec::new()), ..OpenSession::default() };
-        let start = session::start(&self.revision, scenario, &request, Timestamp::now())?;
+        let start = session::start(&self.revision, scenario, &request, self.now)?;
         Ok(Take::from(Session::new(self.revision.clone(), Arc::new(start), self.library.clone())))
     }
 

@@ -54,7 +54,12 @@ impl<'a> Phrase<'a> {
     }
 
     fn id_argument(&self) -> Option<(&'a String, &'a Field)> {
-        self.tool.arguments.fields().iter().find(|(name, _)| squash(name) == squash(&format!("{}_id", self.noun)))
+        let is_id = |name: &str| squash(name) == squash(&format!("{}_id", self.noun));
+        self.tool
+            .arguments
+            .fields()
+            .iter()
+            .find(|(name, field)| is_id(name) && ![Kind::Array, Kind::Object].contains(&field.kind))
     }
 
     /// What it says that a record holds. A list's other arguments may be about paging.
@@ -110,33 +115,45 @@ pub async fn guess(draft: &mut Draft, notes: &mut Vec<String>) -> Result<(), Fai
 
 /// `None` unless some tool takes such a record's id, or makes one.
 fn entity(phrases: &[Phrase]) -> Option<Value> {
-    let mut fields = Object::new();
-    let form = |field: &Field, is_required: bool| {
-        let choices = field.choices.iter().flatten().filter(|choice| !choice.is_null()).collect_vec();
-        filled(json!({ "type": field.kind, "enum": choices, "required": is_required }))
-    };
-    match phrases.iter().find_map(Phrase::id_argument) {
-        Some((name, id)) => fields.insert(name.clone(), form(id, true)),
-        None => {
-            let made = phrases.iter().find(|phrase| phrase.verb == "create")?;
-            fields.insert(format!("{}_id", made.noun), json!({ "type": Kind::String, "required": true }))
-        }
-    };
+    let (id_name, id) =
+        phrases.iter().find_map(Phrase::id_argument).map(|(name, id)| (name.clone(), form(id, true))).or_else(
+            || {
+                let made = phrases.iter().find(|phrase| phrase.verb == "create")?;
+                Some((format!("{}_id", made.noun), json!({ "type": Kind::String, "required": true })))
+            },
+        )?;
     // What a new record is not given cannot be required of it.
     let makers = phrases.iter().filter(|phrase| names::verb(&phrase.verb) == Some(Verb::Create)).collect_vec();
     let is_always_given =
         |name: &str| makers.iter().all(|maker| maker.tool.arguments.fields().get(name).is_some_and(Field::is_required));
-    for (name, field) in phrases.iter().flat_map(Phrase::fields) {
+    let others = phrases.iter().flat_map(Phrase::fields).filter(|(name, _)| **name != id_name).collect_vec();
+    let key = if others.iter().any(|(name, _)| *name == "id") { "id".to_owned() } else { id_name };
+    let mut fields = Object::from_iter([(key, id)]);
+    for (name, field) in others {
         fields.entry(name).or_insert_with(|| form(field, is_always_given(name)));
     }
 
     let reached = phrases.iter().filter_map(|phrase| TRANSITIONS.iter().find(|(verb, _)| *verb == phrase.verb));
     let reached = reached.map(|(_, state)| Value::from(*state)).collect_vec();
-    if !reached.is_empty() {
+    // An `enum` would refuse some of what a tool may write into a free `status`.
+    let is_free = |status: &Field| status.choices.is_none() || status.kind != Kind::String;
+    if !reached.is_empty()
+        && !phrases.iter().filter_map(|phrase| phrase.tool.arguments.fields().get("status")).any(is_free)
+    {
         let known = fields.get("status").and_then(|status| status["enum"].as_array().cloned());
         let states = known.unwrap_or_else(|| vec!["open".into()]).into_iter().chain(reached).unique().collect_vec();
         let status = json!({ "type": Kind::String, "enum": states, "default": states[0], "required": true });
         fields.insert("status".to_owned(), status);
     }
     Some(json!({ "fields": fields }))
+}
+
+/// As a record's field, without the keys that say nothing.
+fn form(field: &Field, is_required: bool) -> Value {
+    let mut form = json!(Field { required: Some(is_required), description: None, default: None, ..field.clone() });
+    form["items"] = field.items.as_deref().map(|items| self::form(items, true)).into();
+    form["fields"] =
+        field.fields.iter().map(|(name, own)| (name.clone(), self::form(own, own.is_required()))).collect();
+    form.as_object_mut().into_iter().for_each(|keys| keys.retain(|key, value| key == "required" || *value != false));
+    filled(form)
 }
