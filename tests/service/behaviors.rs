@@ -248,19 +248,20 @@ fn only_records_are_captured_from_an_observed_result() {
 
 #[test]
 fn a_tool_sends_to_a_surface_with_no_code() {
-    let config = "world_state: { user_surfaces: [email, sms] }\ntools:
+    let config = "world_state: { user_surfaces: [email, receipt_email, sms] }\ntools:
   send_receipt_email: { descriptor: { args: { to: str } } }
   text_customer: { descriptor: { args: { to: str } }, behavior: { notify: sms } }
+  send_email_to_manager: { descriptor: { args: { to: str } } }
   send_email_settings: { descriptor: { args: { to: str } } }";
     let project = Project::new(config);
     let (_service, mock) = serve(Store::Embedded, &project);
     let session = mock.session();
-    for tool in ["send_receipt_email", "text_customer", "send_email_settings"] {
+    for tool in ["send_receipt_email", "text_customer", "send_email_to_manager", "send_email_settings"] {
         session.call(tool, json!({ "to": "x" })).result();
     }
     let sent: Vec<_> = session.journal().into_iter().map(|mut entry| entry["notifications"].take()).collect();
     let to = |surface: &str| json!([{ "surface": surface, "payload": { "to": "x" } }]);
-    assert_eq!(sent, [to("email"), to("sms"), json!(null)]);
+    assert_eq!(sent, [to("receipt_email"), to("sms"), json!(null), json!(null)]);
     project.edit("plurai.config.yaml", "notify: sms", "notify: smss");
     assert!(project.errors().contains("names the unknown surface `smss`"));
 }

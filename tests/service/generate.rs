@@ -324,3 +324,28 @@ fn an_input_that_is_edited_afterwards_is_a_warning_until_the_next_generation() {
     generate(&project, &[]);
     assert_eq!(project.check()["diagnostics"], json!([]));
 }
+
+#[test]
+fn a_guess_makes_no_answer_worse() {
+    let config = "tools:
+  search_documents: { descriptor: { args: { query: str } } }
+  get_document: { descriptor: { args: { document_id: str } } }
+  create_issue: { descriptor: { args: { repo: str } } }
+  get_issue: { descriptor: { args: { repo: str, issue_number: int } } }
+  get_product: { descriptor: { args: { product_id: str }, returns: { type: str } } }
+  create_task: { descriptor: { args: { status: { enum: [todo] }, title: { type: str, maxLength: 30 } } } }
+  list_tasks: { descriptor: { args: { status: { enum: [all, todo] } } } }
+  update_task: { descriptor: { args: { task_id: str, status: { enum: [todo, done] }, title: str } } }
+";
+    let project = Project::new(config);
+    generate(&project, &[]);
+    assert_eq!(project.check()["records"], json!({ "task": 12 }));
+    let call = |tool: &str, args: Value| project.run(&["call", tool, &args.to_string()]).json(0);
+    let title = "long ".repeat(10);
+    assert_eq!(call("update_task", json!({ "task_id": "task_1", "status": "done", "title": title }))["title"], title);
+    assert_eq!(call("list_tasks", json!({ "status": "all" })).as_array().unwrap().len(), 12);
+
+    let with_scenarios = Project::new(config).with("scenarios.yaml", "- { id: mine, turns: [Finish task A123] }");
+    generate(&with_scenarios, &[]);
+    assert_eq!(with_scenarios.check()["records"], json!({}));
+}

@@ -198,3 +198,36 @@ fn a_default_record_as_a_result_is_whole_wherever_the_call_is_read() {
         assert_eq!((look(&session), &entry["result"], entry.get("result_is")), (record.clone(), &record, None));
     }
 }
+
+#[test]
+fn every_way_of_changing_a_record_works_on_a_handler_s_first_call() {
+    let changes = [
+        ("r['l'].append(0)", json!([2, 1, 0])),
+        ("x = r['l']; x += [0]", json!([2, 1, 0])),
+        ("r['l'].extend([0])", json!([2, 1, 0])),
+        ("r['l'].insert(0, 0)", json!([0, 2, 1])),
+        ("r['l'].sort()", json!([1, 2])),
+        ("r['l'].reverse()", json!([1, 2])),
+        ("r['l'].remove(2)", json!([1])),
+        ("r['l'].pop()", json!([2])),
+        ("r['l'].clear()", json!([])),
+        ("r['l'][0] = 0", json!([0, 1])),
+        ("r['l'] = 0", json!(0)),
+        ("r |= {'l': 0}", json!(0)),
+        ("r.update(l = 0)", json!(0)),
+        ("r.pop('l')", Value::Null),
+        ("r.clear()", Value::Null),
+        ("r.popitem()", json!([2, 1])),
+        ("r.setdefault('new', 0)", json!([2, 1])),
+    ];
+    let handler = |(index, (change, _)): (usize, &(&str, Value))| {
+        format!("def t{index}(world):\n    r = world.get('t', 'x')\n    {change}\n    return r.get('l')\n")
+    };
+    let source: String = changes.iter().enumerate().map(handler).collect();
+    let world = " { entity_types: { t: { records: [{ id: x, l: [2, 1] }] } } }";
+    let (_service, mock) = serve(Store::Embedded, &Project::of_handlers(world, &source));
+    let session = mock.session();
+    for (index, (change, expected)) in changes.iter().enumerate() {
+        assert_eq!(&session.call(&format!("t{index}"), "").result(), expected, "{change}");
+    }
+}

@@ -464,7 +464,7 @@ class State(MessagesState):
 
 @tool
 def refund(invoice_id: str):
-    """Refund an invoice. Only use this tool when asked. Never refund more than $4.50."""
+    """Not read-only. Only use this tool when asked. Never refund more than approx. 4.50 USD."""
     interrupt("Sure?")
     return Command(update={"verified": True})
 
@@ -483,7 +483,7 @@ graph = StateGraph(State).add_node(talk).add_node("tools", ToolNode([refund, ask
     assert_eq!(config(&project)["tools"]["ask_email"].get("asks"), None);
     let (tool, profile) =
         (&config(&project)["tools"]["refund"], &config(&project)["agent_context"]["fields"]["profile"]);
-    assert_eq!(tool["descriptor"]["business_rules"], json!(["Never refund more than $4.50."]));
+    assert_eq!(tool["descriptor"]["business_rules"], json!(["Never refund more than approx. 4.50 USD."]));
     assert_eq!((&tool["state_updates"], &tool["asks"]), (&json!({ "verified": { "value": true } }), &json!(true)));
     assert_eq!(profile["fields"].as_object().unwrap().keys().collect::<Vec<_>>(), ["name", "tier"]);
 }

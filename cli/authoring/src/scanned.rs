@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use itertools::Itertools;
 use mockyard_spec::{
     config::Config,
     diagnostic::{Diagnostic, Diagnostics},
@@ -58,13 +59,18 @@ impl Scan {
 }
 
 /// The sentences of a tool's description that set a limit. Those that tell a model when to use the tool are none.
-pub fn business_rules(description: &str) -> Vec<&str> {
-    let is_rule = |sentence: &&str| {
+pub fn business_rules(description: &str) -> Vec<String> {
+    let is_rule = |sentence: &String| {
         let lower = sentence.to_lowercase();
-        let has = |listed: &[&str]| lower.unicode_words().any(|word| listed.contains(&word));
+        let words = || lower.split_whitespace().map(|word| word.trim_matches(|letter: char| !letter.is_alphabetic()));
+        let has = |listed: &[&str]| words().any(|word| listed.contains(&word));
         has(&["must", "never", "only", "cannot", "can't"]) && !has(&["use", "call", "tool", "function", "returns"])
     };
-    description.unicode_sentences().map(str::trim).filter(is_rule).collect()
+    // In "approx. 500", the full stop ends nothing.
+    let sentences = description.unicode_sentences().map(str::to_owned).coalesce(|first, next| {
+        if next.starts_with(char::is_alphabetic) { Err((first, next)) } else { Ok(first + &next) }
+    });
+    sentences.map(|sentence| sentence.trim().to_owned()).filter(is_rule).collect()
 }
 
 /// What the last scan found, by which the next tells the code's changes from the user's.

@@ -3,7 +3,11 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 use mockyard_authoring::{generated::Draft, yaml};
-use mockyard_engine::answer::{Verb, names};
+use mockyard_engine::{
+    answer::{ServedTool, Verb, names},
+    pack::TypeId,
+    revision::Revision,
+};
 use mockyard_spec::{
     failure::Failure,
     field::{Field, Kind},
@@ -75,42 +79,64 @@ impl<'a> Phrase<'a> {
                     })
                     .collect()
             }
-            Some(Verb::Get) => self.tool.returns.iter().flat_map(|returns| &returns.fields).collect(),
+            Some(Verb::Get) => {
+                // The record may be one field of the result.
+                let record = |returns: &'a Field| returns.fields.get(&self.noun).unwrap_or(returns);
+                self.tool.returns.iter().flat_map(|returns| &record(returns).fields).collect()
+            }
             _ => Vec::new(),
         }
     }
 }
 
-/// An `entity_types` key that is there, even an empty one, is the user's word.
+/// An `entity_types` key, even an empty one, is the user's word. Scenarios that exist rest on the answers as they are.
 pub async fn guess(draft: &mut Draft, notes: &mut Vec<String>) -> Result<(), Failure> {
     let Some(source) = draft.source(files::CONFIG)? else { return Ok(()) };
-    let mut config = source.whole().yaml()?;
-    if config.pointer("/world_state/entity_types").is_some() {
+    let config = source.whole().yaml()?;
+    if config.pointer("/world_state/entity_types").is_some() || !draft.scenarios_outside("").is_empty() {
         return Ok(());
     }
-    let rehearsal = rehearse(&draft.without_suite()).await?;
-    let unanswered = rehearsal.revision.tools.values().filter(|served| served.report.answered_by == AnsweredBy::Seeded);
+    let with_types = |types: &Object| {
+        let mut config = config.clone();
+        config["world_state"] = config["world_state"].as_object().cloned().unwrap_or_default().into();
+        config["world_state"]["entity_types"] = types.clone().into();
+        yaml::rewrite(&source.text, &config).filter(|_| !types.is_empty())
+    };
+    let mut contents = draft.without_suite();
+    let before = rehearse(&contents).await?.revision;
+    let mut types = proposed(&before);
+    let Some(tried) = with_types(&types) else { return Ok(()) };
+    contents.insert(files::CONFIG, tried.into());
+    let Ok(after) = rehearse(&contents).await else { return Ok(()) };
+    for of in after.revision.tools.values().filter_map(|served| misled_by(served, &before)) {
+        types.shift_remove(&after.revision.pack.entity(of).name);
+    }
+    if let Some(text) = with_types(&types) {
+        draft.put(files::CONFIG, text);
+        notes.push(format!(
+            "records of {} were guessed from the tools' names and arguments; correct their fields under `world_state.entity_types`",
+            words::all_of(types.keys())
+        ));
+    }
+    Ok(())
+}
+
+fn proposed(revision: &Revision) -> Object {
+    let unanswered = revision.tools.values().filter(|served| served.report.answered_by == AnsweredBy::Seeded);
     let mut by_noun: IndexMap<String, Vec<Phrase>> = IndexMap::new();
     for phrase in unanswered.filter_map(|served| Phrase::of(&served.tool)) {
         by_noun.entry(phrase.noun.clone()).or_default().push(phrase);
     }
-    let types: Object = by_noun.into_iter().filter_map(|(noun, phrases)| Some((noun, entity(&phrases)?))).collect();
-    if types.is_empty() {
-        return Ok(());
-    }
-    let note = format!(
-        "records of {} were guessed from the tools' names and arguments; correct their fields under `world_state.entity_types`",
-        words::all_of(types.keys())
-    );
-    if !config["world_state"].is_object() {
-        config["world_state"] = json!({});
-    }
-    config["world_state"]["entity_types"] = types.into();
-    if let Some(text) = yaml::rewrite(&source.text, &config) {
-        draft.put(files::CONFIG, text);
-        notes.push(note);
-    }
-    Ok(())
+    by_noun.into_iter().filter_map(|(noun, phrases)| Some((noun, entity(&phrases)?))).collect()
+}
+
+/// The guessed type that would make this tool's answer worse than it was.
+fn misled_by(served: &ServedTool, before: &Revision) -> Option<TypeId> {
+    let operation = served.answer.operation()?;
+    let had_an_answer = before.tools[&served.tool.name].report.answered_by != AnsweredBy::Seeded;
+    let overlooks = !operation.verb.writes()
+        && operation.ignored.iter().any(|name| served.tool.arguments.fields()[name].is_required());
+    (had_an_answer || overlooks || operation.reply.misfits).then_some(operation.of)
 }
 
 /// `None` unless some tool takes such a record's id, or makes one.
@@ -129,8 +155,9 @@ fn entity(phrases: &[Phrase]) -> Option<Value> {
     let others = phrases.iter().flat_map(Phrase::fields).filter(|(name, _)| **name != id_name).collect_vec();
     let key = if others.iter().any(|(name, _)| *name == "id") { "id".to_owned() } else { id_name };
     let mut fields = Object::from_iter([(key, id)]);
-    for (name, field) in others {
-        fields.entry(name).or_insert_with(|| form(field, is_always_given(name)));
+    for (name, field) in others.into_iter().filter(|(name, _)| *name != "id") {
+        let form = form(field, is_always_given(name));
+        fields.entry(name).and_modify(|known| widen(known, &form)).or_insert(form);
     }
 
     let reached = phrases.iter().filter_map(|phrase| TRANSITIONS.iter().find(|(verb, _)| *verb == phrase.verb));
@@ -140,7 +167,9 @@ fn entity(phrases: &[Phrase]) -> Option<Value> {
     if !reached.is_empty()
         && !phrases.iter().filter_map(|phrase| phrase.tool.arguments.fields().get("status")).any(is_free)
     {
-        let known = fields.get("status").and_then(|status| status["enum"].as_array().cloned());
+        let known = fields
+            .get("status")
+            .and_then(|status| status["enum"].as_array().or(status["examples"].as_array()).cloned());
         let states = known.unwrap_or_else(|| vec!["open".into()]).into_iter().chain(reached).unique().collect_vec();
         let status = json!({ "type": Kind::String, "enum": states, "default": states[0], "required": true });
         fields.insert("status".to_owned(), status);
@@ -151,9 +180,24 @@ fn entity(phrases: &[Phrase]) -> Option<Value> {
 /// As a record's field, without the keys that say nothing.
 fn form(field: &Field, is_required: bool) -> Value {
     let mut form = json!(Field { required: Some(is_required), description: None, default: None, ..field.clone() });
+    // In a filter, these stand for no one value.
+    form["enum"] =
+        field.choices.iter().flatten().filter(|choice| **choice != "all" && **choice != "any").cloned().collect();
     form["items"] = field.items.as_deref().map(|items| self::form(items, true)).into();
     form["fields"] =
         field.fields.iter().map(|(name, own)| (name.clone(), self::form(own, own.is_required()))).collect();
     form.as_object_mut().into_iter().for_each(|keys| keys.retain(|key, value| key == "required" || *value != false));
     filled(form)
+}
+
+/// Makes `known` take whatever `other` does.
+fn widen(known: &mut Value, other: &Value) {
+    let choices = known["enum"].as_array().zip(other["enum"].as_array());
+    let choices = choices.map(|(own, others)| own.iter().chain(others).unique().collect_vec());
+    let is_nullable = known["nullable"] == true || other["nullable"] == true;
+    let mut wider = json!({ "type": null, "enum": choices, "nullable": is_nullable.then_some(true) });
+    for (key, value) in known.as_object().into_iter().flatten().filter(|(key, value)| other[key] == **value) {
+        wider[key] = value.clone();
+    }
+    *known = filled(wider);
 }

@@ -8,7 +8,7 @@ use mockyard_engine::{
 };
 use mockyard_spec::{
     config::AgentShape,
-    field::Field,
+    field::{Field, Kind},
     json::{Object, filled},
     shape,
     tool::Tool,
@@ -17,8 +17,8 @@ use serde_json::{Value, json};
 
 use super::{probe::Trial, values::Maker};
 
-pub const NOTE: &str = "a pipeline's scenarios expect only that it looks its input up; \
-    add what it should change or return, under `expect.actions` or `output`";
+pub const NOTE: &str = "a pipeline gets a scenario only for each tool that looks its input up; \
+    what it should change or return is yours to write, under `expect.actions` or `output`";
 
 pub fn has_fields(revision: &Revision) -> bool {
     revision.config.shape == AgentShape::Pipeline && !revision.config.agent_io.fields.is_empty()
@@ -29,7 +29,14 @@ pub fn is_asked_by_input(revision: &Revision, served: &ServedTool) -> bool {
     let mut needed = served.tool.arguments.fields().iter().filter(|(_, field)| field.is_required()).peekable();
     names::only_reads(&served.tool.name)
         && needed.peek().is_some()
-        && needed.all(|(name, _)| revision.config.agent_io.fields.contains_key(name))
+        && needed.all(|(name, argument)| {
+            revision
+                .config
+                .agent_io
+                .fields
+                .get(name)
+                .is_some_and(|given| [argument.kind, Kind::Any].contains(&given.kind))
+        })
 }
 
 /// Puts an input in place of a dialog's turns.

@@ -32,6 +32,9 @@ pub fn compile(behavior: &Behavior, tool: &Tool, around: &Surroundings) -> Resul
         verbs.into_iter().filter_map(|(verb, entity)| Some((verb, entity.as_ref()?))).collect();
     let (verb, name) = match (&given[..], &behavior.result, behavior.corpus, &behavior.notify) {
         (&[one], None, false, None) => one,
+        ([], None, false, Some(_)) if !(behavior.conditions.is_empty() && behavior.set.is_empty()) => {
+            return Err(Problem::new("takes no `where` or `set`; a handler can both notify and write").under("notify"));
+        }
         ([], None, false, Some(surface)) => {
             let known = around.surfaces.map_or(Ok(()), |known| Problem::unless_known(surface, "surface", known.iter()));
             return known.map(|()| BuiltIn::Notify(surface.clone())).map_err(|problem| problem.under("notify"));

@@ -74,8 +74,11 @@ pub fn infer(tool: &Tool, around: &Surroundings) -> Result<Operation, String> {
 /// The declared surface that a name such as `send_confirmation_email` ends with.
 pub fn surface(tool: &Tool, around: &Surroundings) -> Option<String> {
     let words = names::words(&tool.name);
-    let object = before_preposition(&words).strip_prefix(&["send".to_owned()])?;
-    around.surfaces?.iter().find(|surface| object.ends_with(&names::words(surface))).cloned()
+    let (head, recipient) = words.split_at(before_preposition(&words).len());
+    let is_for_user = recipient.last().is_none_or(|last| last == "user" || last == "customer");
+    let object = head.strip_prefix(&["send".to_owned()]).filter(|_| is_for_user)?;
+    let named = around.surfaces?.iter().filter(|surface| object.ends_with(&names::words(surface)));
+    named.max_by_key(|surface| surface.len()).cloned()
 }
 
 /// Refuses names whose write may be to something else than one record of the type.

@@ -69,7 +69,9 @@ pub fn perform(
             (id, record)
         }
     };
-    if let Some(stored) = transaction.world.get(operation.of, &id).filter(|_| operation.reply.is_whole()) {
+    if operation.reply.is_whole()
+        && let Some(stored) = transaction.world.get(operation.of, &id)
+    {
         return Ok(Returned::record(operation.of, stored));
     }
     let id = call.entity.key_value(&call.entity.key[0], &id);

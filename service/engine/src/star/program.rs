@@ -31,6 +31,8 @@ use crate::{
     transaction::{Outcome, Returned, Transaction},
 };
 
+const READ_ONLY: &str = "it changes a value that is read-only";
+
 /// Checks `mocks.star` by loading it, and lists its functions.
 pub fn inspect(text: String, meter: Meter) -> Result<Handlers, Diagnostic> {
     let module = source::parse(files::HANDLERS, &text).map_err(|error| {
@@ -75,7 +77,7 @@ fn bug(error: &starlark::Error, meter: Meter) -> HandlerBug {
     let hint = hints::for_runtime(&message).map(str::to_owned);
     let message = match message.as_str() {
         _ if (meter.is_overdue)() => HandlerBug::out_of_time().message,
-        "Immutable" => "it changes a value that is read-only".to_owned(),
+        "Immutable" => READ_ONLY.to_owned(),
         _ => message,
     };
     HandlerBug { message, line: place.map(|at| at.resolve_span().begin.line + 1), hint }
@@ -113,8 +115,8 @@ impl Program {
         self.records = FrozenRecords::default();
     }
 
-    /// Most functions only read, so each is lent frozen records until it first fails with them, as it must if it changes
-    /// one. `None` then says to call it again: it has had no effect, and gets copies from now on.
+    /// Most functions only read, so each is lent frozen records until it first tries to change one. `None` then says to
+    /// call it again: it has had no effect, and gets copies from now on.
     pub fn call(
         &self,
         function: &str,
@@ -124,7 +126,7 @@ impl Program {
     ) -> Option<Result<Outcome, HandlerBug>> {
         let scope = Scope::new(transaction, &self.records, self.meter, !self.copiers.borrow().contains(function));
         let result = self.evaluate(function, args, context, &scope);
-        if result.is_err() && scope.has_lent() && !(self.meter.is_overdue)() {
+        if scope.has_lent() && result.as_ref().is_err_and(|bug| bug.message == READ_ONLY) {
             self.copiers.borrow_mut().insert(function.to_owned());
             return None;
         }
