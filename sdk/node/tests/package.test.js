@@ -35,7 +35,7 @@ test("the packed package has no dependency, and serves import, require and TypeS
   const types = ["--types", "node", "--typeRoots", join(modules, "@types")];
   run(
     process.execPath,
-    join(modules, "typescript/bin/tsc"),
+    join(modules, ".bin/tsc"),
     "--noEmit",
     "--strict",
     "--module",

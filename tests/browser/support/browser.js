@@ -7,8 +7,8 @@ import { chromium } from "playwright-core";
 
 export const PASSWORD = "a long enough password";
 // Chromium otherwise renders its own toolbar as pages, for each context, which nearly doubles the cost of one.
-// The switch replaces Playwright's own list, from which the last two come.
-const UNUSED = "WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,WebUIReloadButton,RenderDocument,PaintHolding";
+// The switch replaces Playwright's own list, from which the last comes.
+const UNUSED = "WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,WebUIReloadButton,PaintHolding";
 const SWITCHES = ["--disable-gpu", "--disable-quic", `--disable-features=${UNUSED}`];
 let browser;
 
