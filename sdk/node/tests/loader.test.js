@@ -1,6 +1,5 @@
 // Loading what TypeScript and bundlers accept, and stubs.
 import assert from "node:assert/strict";
-import Module from "node:module";
 import { test } from "node:test";
 import { attempt, echoing, evaluate, mock, probe } from "./support/probe.js";
 
@@ -69,7 +68,7 @@ test("TypeScript in a CommonJS package imports CommonJS libraries as its compile
   assert.deepEqual((await evaluate(project, "found")).values, [["called", "a", "b", "default", "named"]]);
 });
 
-test("what a required ES module imports is intercepted, or on an older Node the run stops", async (t) => {
+test("what a required ES module imports is intercepted", async (t) => {
   const project = probe(
     t,
     `import agent from "../agent.cjs";`,
@@ -82,11 +81,71 @@ test("what a required ES module imports is intercepted, or on an older Node the 
     },
   );
 
-  if ("registerHooks" in Module) {
-    assert.deepEqual((await evaluate(project, "agent.getUser('u')")).values, [{ mocked: { user_id: "u" } }]);
-  } else {
-    (await attempt(project)).assertStopped("not_intercepted", /barrel\.mjs is an ES module/);
-  }
+  assert.deepEqual((await evaluate(project, "agent.getUser('u')")).values, [{ mocked: { user_id: "u" } }]);
+});
+
+test("require has the same endings, aliases, JSON and stubs as import", async (t) => {
+  const project = probe(
+    t,
+    `import found, { Pool } from "../main.cjs";\nimport { Pool as Imported } from "pg";`,
+    { stubs: { modules: ["pg", "node:child_process"] } },
+    {
+      "tsconfig.json": { compilerOptions: { paths: { "~/*": ["./lib/*"] } } },
+      "lib/index.ts": `enum Kind { Folder = "folder" }\nmodule.exports = Kind.Folder;`,
+      "lib/view.tsx": `export const view = <b />;`,
+      "node_modules/react/package.json": { exports: { "./jsx-runtime": "./runtime.js" } },
+      "node_modules/react/runtime.js": `exports.jsx = (tag) => tag;`,
+      "settings.json": { port: 80 },
+      "main.cjs": `
+      exports.Pool = require(require.resolve("pg")).Pool;
+      exports.all = [require("./lib"), require("~/view").view, require("./settings"), String(require("node:child_process"))];`,
+    },
+  );
+
+  const { values } = await evaluate(project, "found.all", "[String(Pool), Pool === Imported]");
+
+  assert.deepEqual(values, [
+    ["folder", "b", { port: 80 }, "stub"],
+    ["stub", true],
+  ]);
+});
+
+test("the agent's own loader hooks go beside the SDK's", async (t) => {
+  const setUp = `
+    import { register, registerHooks } from "node:module";
+    const renaming = (from, to) => "(name, context, next) => next(name === '" + from + "' ? '" + to + "' : name, context)";
+    registerHooks({ resolve: eval(renaming("paths", "node:path")) });
+    register("data:text/javascript,export const resolve = " + encodeURIComponent(renaming("system", "node:os")));
+    const { found } = await import("../agent.mts");`;
+  const project = probe(
+    t,
+    setUp,
+    { tools: { get_user: mock("user_id") } },
+    {
+      "plurai_sim/mocks.star": echoing("get_user"),
+      "agent.mts": `
+      import { sep } from "paths";
+      import { EOL } from "system";
+      import users from "./barrel.cjs";
+      export const found = () => [sep, EOL, users.getUser("u")];`,
+      "barrel.cjs": `module.exports = require("./users");`,
+      "users.ts": `exports.getUser = (id: string) => id;`,
+    },
+  );
+
+  assert.deepEqual((await evaluate(project, "found()")).values, [["/", "\n", { mocked: { user_id: "u" } }]]);
+});
+
+test("a TypeScript agent may declare with `using`", async (t) => {
+  const agent = `
+    export const steps: string[] = [];
+    {
+      await using connection: AsyncDisposable = { [Symbol.asyncDispose]: async () => void steps.push("closed") };
+      steps.push(typeof connection);
+    }`;
+  const project = probe(t, `import { steps } from "../agent.mts";`, {}, { "agent.mts": agent });
+
+  assert.deepEqual((await evaluate(project, "steps")).values, [["object", "closed"]]);
 });
 
 test("an error names its line in the TypeScript", async (t) => {

@@ -22,7 +22,6 @@ export interface Harness {
 
 export async function load(runner: Runner, request: Load): Promise<Harness> {
   const blocked = new Set<string>();
-  // Before the guard, which would take the loader's thread for one of the agent's.
   instrument(runner, request);
   guardEgress(request.allow_hosts ?? [], (subject) => {
     if (!runner.attempt) blocked.add(subject);

@@ -1,4 +1,4 @@
-/** ES modules that stand for something else. Their exports must be named before they run. */
+/** Modules that stand for something else. An ES module's exports must be named before it runs. */
 
 import { isPlain } from "../values.js";
 import { intrinsic } from "./plan.js";
@@ -13,8 +13,12 @@ export function jsonModule(text: string): string {
 
 /** A stub has everything, so it exports every word of the source that imports it. */
 export function stubModule(stub: string, importer: string): string {
-  return `const value = ${intrinsic("stub")}(${JSON.stringify(stub)});\n${exporting(importer.match(WORD) ?? [])}`;
+  return `const value = ${standIn(stub)};\n${exporting(importer.match(WORD) ?? [])}`;
 }
+
+export const commonJsStubModule = (stub: string): string => `module.exports = ${standIn(stub)};`;
+
+const standIn = (stub: string) => `${intrinsic("stub")}(${JSON.stringify(stub)})`;
 
 /** A CommonJS module as compiled TypeScript sees it: with all its properties, and with its own `default` if it has one. */
 export function interopModule(url: string, specifier: string, importer: string): string {

@@ -2,15 +2,15 @@
 
 import { readFileSync, statSync } from "node:fs";
 import { dirname, extname, join, sep } from "node:path";
-import { fileURLToPath } from "node:url";
 import { field, parsed } from "../values.js";
 
-export const SDK_FOLDER = fileURLToPath(new URL("..", import.meta.url));
+export const SDK_FOLDER = dirname(import.meta.dirname) + sep;
 export const TYPED_ENDINGS = [".ts", ".tsx", ".mts", ".cts"];
 
 export const isProjectFile = (file: string): boolean =>
   !file.includes(`${sep}node_modules${sep}`) && !file.startsWith(SDK_FOLDER);
 export const isTypeScript = (file: string): boolean => TYPED_ENDINGS.includes(extname(file));
+export const isScript = (file: string): boolean => /^(?:\.[cm]?[jt]sx?)?$/.test(extname(file));
 
 export function isFile(path: string): boolean {
   try {
@@ -25,8 +25,7 @@ export function nearest<T>(read: (folder: string) => T | undefined): (file: stri
   const known = new Map<string, T | undefined>();
   return function above(path): T | undefined {
     const folder = dirname(path);
-    if (folder !== path && !known.has(folder)) known.set(folder, read(folder) ?? above(folder));
-    return folder === path ? undefined : known.get(folder);
+    return folder === path ? undefined : known.getOrInsertComputed(folder, () => read(folder) ?? above(folder));
   };
 }
 

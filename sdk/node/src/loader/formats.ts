@@ -4,6 +4,8 @@ import { dirname } from "node:path";
 import { compileFunction } from "node:vm";
 import { isDeclaredModule } from "./files.js";
 
+export type Format = "module" | "commonjs";
+
 /** In a CommonJS package, a file may be written with `import` or with `require`. */
 export function isModule(code: string, file: string): boolean {
   if (isDeclaredModule(file)) return true;

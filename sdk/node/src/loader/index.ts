@@ -1,28 +1,16 @@
 /** Puts the loader between Node and the agent's modules. */
 
-import { register } from "node:module";
-import { MessageChannel } from "node:worker_threads";
+import { registerHooks } from "node:module";
 import { changes } from "../mocking/ledger.js";
-import { drained } from "../ports.js";
-import type { HookData } from "./import-hooks.js";
+import { hooksFor } from "./hooks.js";
 import type { Binding, Intrinsics, Plan } from "./plan.js";
-import { hookRequire } from "./require-hooks.js";
 
 export function installLoader(plan: Plan, intrinsics: Intrinsics): void {
   for (const [name, value] of Object.entries(intrinsics)) {
     Object.defineProperty(globalThis, Symbol.for(`mockyard.${name}`), { value });
   }
-  const { port1: ours, port2: port } = new MessageChannel();
-  changes.on("route", (name) => {
-    plan.functions.push(name);
-    ours.postMessage(name);
-  });
-  register<HookData>("./import-hooks.js", import.meta.url, { data: { plan, port }, transferList: [port] });
-  const imported = new Set<string>();
-  hookRequire(plan, intrinsics, (file) => {
-    for (const path of drained(ours)) imported.add(path);
-    return imported.has(file);
-  });
+  changes.on("route", (name) => plan.functions.push(name));
+  registerHooks(hooksFor(plan));
 }
 
 /** Replaces a binding's value, for the module itself and for its importers. False if there is nothing of its name. */

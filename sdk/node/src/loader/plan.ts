@@ -1,6 +1,6 @@
 import type { Habits } from "./habits.js";
 
-/** What the loader does to modules. It is plain data, as the hooks for ES modules run on a thread of their own. */
+/** What the loader does to modules. */
 export interface Plan {
   /** An argv prefix. */
   compiler: string[];

@@ -3,7 +3,7 @@
 import { spawnSync } from "node:child_process";
 import { folded } from "../spec.js";
 import { isDeclaredModule, isProjectFile, isTypeScript, packageOf } from "./files.js";
-import { isModule, withCommonJsScope } from "./formats.js";
+import { type Format, isModule, withCommonJsScope } from "./formats.js";
 import { habitsIn } from "./habits.js";
 import { intrinsic, type Plan } from "./plan.js";
 
@@ -13,7 +13,7 @@ const DEFINITION = /Symbol\.for\("mockyard\.define"\)\]\(\s*"([^"]+)"/g;
 export const concerns = (file: string, plan: Plan): boolean =>
   isProjectFile(file) || declarationsIn(file, plan).length > 0;
 
-export function prepared(source: string, file: string, plan: Plan): { code: string; format: "module" | "commonjs" } {
+export function prepared(source: string, file: string, plan: Plan): { code: string; format: Format } {
   const code = rewritten(source, file, plan);
   if (!isModule(code, file)) return { code, format: "commonjs" };
   return {
@@ -56,13 +56,12 @@ function compiled(source: string, file: string, { compiler: [program = "", ...pr
 }
 
 const declarationsIn = (file: string, plan: Plan) => plan.declarations[packageOf(file) ?? ""] ?? [];
-const escaped = (name: string) => name.replaceAll("$", "\\$");
 const declaration = (name: string) =>
-  new RegExp(`^(?:export )?(?:async )?(?:function|class|var|let|const) ${escaped(name)}\\b`, "m");
+  new RegExp(`^(?:export )?(?:async )?(?:function|class|var|let|const) ${RegExp.escape(name)}\\b`, "m");
 
 /** Offers a top-level name for replacement once the module has run. Importers follow, as bindings are live. */
 function rebinding(source: string, file: string, owner: string, name: string): string {
-  const assignable = source.replace(new RegExp(`^(export\\s+)?const(?=\\s+${escaped(name)}\\b)`, "m"), "$1let  ");
+  const assignable = source.replace(new RegExp(`^(export\\s+)?const(?=\\s+${RegExp.escape(name)}\\b)`, "m"), "$1let  ");
   return `${assignable}
 ;${intrinsic("rebind")}({
   ...${JSON.stringify({ file, owner, name })},
