@@ -46,6 +46,7 @@ test("no kind of client reaches a port that is not allowed", async (t) => {
     `once(http2.connect("http://${at}"), "connect")`,
     `once(connect(${server.port}, "127.0.0.1").end("early"), "connect")`,
     `once(new net.Socket().connect("${server.port}", "127.0.0.1"), "connect")`,
+    `once(new net.Socket({ handle: new net.BoundSocket({ host: "127.0.0.1" }) }).connect(${server.port}, "127.0.0.1"), "connect")`,
     `once(tls.connect(${server.port}, "127.0.0.1"), "secureConnect")`,
   ];
 
@@ -54,6 +55,16 @@ test("no kind of client reaches a port that is not allowed", async (t) => {
   assert.deepEqual(values, [...tries.map(() => blocked(at)), blocked("db.sock")]);
   assert.deepEqual([server.connections, local.connections], [0, 0]);
   assert.match(run.findings("egress_blocked").join(), new RegExp(at));
+});
+
+test("a WebSocket does not reach a port that is not allowed", async (t) => {
+  const server = await listening(t);
+  const closed = `new Promise((done) => (new WebSocket("ws://127.0.0.1:${server.port}").onclose = ({ code }) => done(code)))`;
+
+  const { values, run } = await evaluate(probe(t, SET_UP), closed);
+
+  assert.deepEqual([values, server.connections], [[1006], 0]);
+  assert.match(run.findings("egress_blocked").join(), new RegExp(`:${server.port}`));
 });
 
 test("an allowed host and the agent's own server are reached, from workers too", async (t) => {
@@ -95,7 +106,9 @@ test("datagrams and DNS queries are guarded", async (t) => {
     `sent("hello")`,
     `sent(Buffer.from("hello"), 0, 4)`,
     `((socket) => (socket.connect(...to), once(socket, "connect")))(dgram.createSocket("udp4"))`,
+    `dgram.createSocket("udp4").connectSync(...to)`,
     `new Promise((_, reject) => dns.resolveSrv("db.other.test", reject))`,
+    `dns.promises.resolveTlsa("mail.other.test")`,
     `dns.promises.resolve4("allowed.test")`,
     `dns.promises.resolve4("db.allowed.test").catch((error) => error.code)`,
   );
@@ -104,11 +117,34 @@ test("datagrams and DNS queries are guarded", async (t) => {
     blocked(at),
     blocked(at),
     blocked(at),
+    blocked(at),
     blocked("db.other.test"),
+    blocked("mail.other.test"),
     blocked("allowed.test"),
     "ENOTFOUND",
   ]);
   assert.ok(received.length > 0 && received.every((query) => query.includes("db\x07allowed")), received.join());
+});
+
+test("the agent's own datagram socket is reached as soon as it is bound", async (t) => {
+  const setUp = `${SET_UP}
+    async function heard(bind) {
+      await using own = dgram.createSocket("udp4");
+      await using client = dgram.createSocket("udp4");
+      const bound = bind(own);
+      if (bound instanceof Promise) await bound;
+      client.connectSync(own.address().port, "127.0.0.1");
+      client.send("hello");
+      return String((await once(own, "message"))[0]);
+    }`;
+
+  const { values } = await evaluate(
+    probe(t, setUp),
+    `heard((own) => once(own.bind(0, "127.0.0.1"), "listening"))`,
+    `heard((own) => own.bindSync({ address: "127.0.0.1" }))`,
+  );
+
+  assert.deepEqual(values, ["hello", "hello"]);
 });
 
 test("a proxy from the environment carries requests for allowed hosts only", async (t) => {
@@ -127,5 +163,27 @@ test("a proxy from the environment carries requests for allowed hosts only", asy
   );
 
   assert.deepEqual(values, [200, blocked("pay.test:80"), blocked("pay.test:443"), blocked(`127.0.0.1:${proxy.port}`)]);
+  assert.deepEqual(proxy.asked, ["http://docs.test/a"]);
+});
+
+test("Node's own proxy support reaches allowed hosts only", async (t) => {
+  const proxy = await listening(t);
+  proxy.on("connect", ({ url }, socket) => {
+    proxy.asked.push(url);
+    socket.end("HTTP/1.1 502 Bad Gateway\r\n\r\n");
+  });
+  const project = probe(t, SET_UP, { egress: { allow_hosts: ["docs.test"] } });
+  const url = `http://127.0.0.1:${proxy.port}`;
+  Object.assign(project.env, { NODE_USE_ENV_PROXY: "1", HTTP_PROXY: url, HTTPS_PROXY: url });
+
+  const { values } = await evaluate(
+    project,
+    `status(http.get("http://docs.test/a"))`,
+    `status(http.get("http://pay.test/a"))`,
+    `status(https.get("https://pay.test/a"))`,
+    `fetch("https://pay.test/a")`,
+  );
+
+  assert.deepEqual(values, [200, blocked("pay.test:80"), blocked("pay.test:443"), blocked("pay.test:443")]);
   assert.deepEqual(proxy.asked, ["http://docs.test/a"]);
 });

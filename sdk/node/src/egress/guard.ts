@@ -40,7 +40,7 @@ export class Guard {
 
   /** A text is the path of a Unix socket. */
   allowsConnection(to: Destination | string, transport: Transport): boolean {
-    const isOwn = [...this.ownServers.values()].some(({ address, transport: served }) => {
+    const isOwn = this.ownServers.values().some(({ address, transport: served }) => {
       if (typeof address === "string" || typeof to === "string") return address === to;
       const isThere = to.isLocal || to.host === address.address;
       return served === transport && isThere && to.port === address.port;
@@ -50,7 +50,7 @@ export class Guard {
 
   noteLookup(name: Destination, addresses: string[]): void {
     for (const { host } of addresses.map((address) => new Destination(address))) {
-      this.#names.set(host, (this.#names.get(host) ?? new Set<string>()).add(name.host));
+      this.#names.getOrInsert(host, new Set()).add(name.host);
     }
   }
 

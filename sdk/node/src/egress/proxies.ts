@@ -7,20 +7,20 @@ const REQUEST = /^(?:CONNECT (\S+) HTTP\/1|[A-Z]+ ([A-Za-z]+:\/\/[^\s/?#]+))/;
 
 /** Read each time, as the agent may load a `.env` file. Only plain HTTP proxies: their requests can be read. */
 export function configuredProxies(): Destination[] {
-  const urls = VARIABLES.flatMap((name) => process.env[name] || []).map(withScheme);
-  return urls.filter((url) => /^http:/i.test(url) && URL.canParse(url)).map(destinationOf);
+  const urls = VARIABLES.flatMap((name) => parsedUrl(process.env[name] ?? "") ?? []);
+  return urls.filter(({ protocol }) => protocol === "http:").map(destinationOf);
 }
 
 /** The host that `data` asks a proxy for, if it is the start of a request. */
 export function requested(data: string): Destination | undefined {
-  const [, authority, url = authority] = REQUEST.exec(data) ?? [];
-  if (!url) return undefined;
-  return URL.canParse(withScheme(url)) ? destinationOf(withScheme(url)) : new Destination(url.replace(/.*@/, ""));
+  const [, authority, target = authority] = REQUEST.exec(data) ?? [];
+  if (!target) return undefined;
+  const url = parsedUrl(target);
+  return url ? destinationOf(url) : new Destination(target.replace(/.*@/, ""));
 }
 
-const withScheme = (url: string) => (url.includes("://") ? url : `http://${url}`);
+const parsedUrl = (text: string) => URL.parse(text.includes("://") ? text : `http://${text}`);
 
-function destinationOf(url: string): Destination {
-  const { hostname, port, protocol } = new URL(url);
+function destinationOf({ hostname, port, protocol }: URL): Destination {
   return new Destination(hostname, port || (["https:", "wss:"].includes(protocol) ? 443 : 80));
 }
