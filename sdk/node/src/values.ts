@@ -9,6 +9,8 @@ const MAX_DEPTH = 100;
 
 export const isObject = (value: unknown): value is Fields => typeof value === "object" && value !== null;
 export const isCallable = (value: unknown): value is Callable => typeof value === "function";
+/** `instanceof` misses an error made in a `vm` context, and `Error.isError` one that only inherits from `Error`. */
+export const isError = (value: unknown): value is Error => Error.isError(value) || value instanceof Error;
 export const isThenable = (value: unknown): value is PromiseLike<unknown> => isCallable(field(value, "then"));
 
 export function isPlain(value: unknown): value is Fields {
@@ -40,8 +42,8 @@ export function toJson(value: unknown, parents: readonly object[] = []): Json {
   if (typeof value === "string" || typeof value === "boolean") return value;
   if (typeof value === "number") return Number.isFinite(value) ? value : String(value);
   if (typeof value === "bigint") return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
-  if (!isObject(value) || value instanceof Error) return String(value);
-  if (value instanceof Uint8Array) return Buffer.from(value).toString("base64");
+  if (!isObject(value) || isError(value)) return String(value);
+  if (value instanceof Uint8Array) return value.toBase64();
   if (parents.includes(value) || parents.length >= MAX_DEPTH) return "...";
 
   const inner = (item: unknown) => toJson(item, [...parents, value]);

@@ -176,3 +176,14 @@ for (const [when, setUp, kind, pattern] of [
     (await attempt(probe(t, setUp, getUser, handler), "[...getUser()]")).assertStopped(kind, pattern);
   });
 }
+
+test("a real tool's error from another realm is journalled by its name", async (t) => {
+  const setUp = `
+    import { runInNewContext } from "node:vm";
+    const calculate = (formula) => runInNewContext(formula);`;
+  const project = probe(t, setUp, { tools: { calculate: { ...mock("formula"), mode: "observe" } } });
+
+  const { journal } = await evaluate(project, "calculate('rate * 2')");
+
+  assert.deepEqual(journal[0].error, { code: "ReferenceError", message: "rate is not defined" });
+});

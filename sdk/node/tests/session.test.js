@@ -63,6 +63,16 @@ test("sessions", async (t) => {
     await assert.rejects(session.status(), { name: "ServiceError", code: "not_found", status: 404 });
   });
 
+  await t.test("are closed at the end of an `await using` block", async () => {
+    let kept;
+    {
+      await using session = await environment.open();
+      kept = session;
+      assert.equal((await kept.status()).seq, 0);
+    }
+    await assert.rejects(kept.status(), { code: "not_found" });
+  });
+
   await t.test("with their own token can only call", async () => {
     const opened = await environment.open({ context: { user: "u" } });
     const session = new Session(opened.url, opened.token);

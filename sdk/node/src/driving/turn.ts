@@ -107,7 +107,5 @@ export function once<T>(factory: (context: Fields) => T): T {
 }
 
 function keep<T>(key: unknown, make: () => T): T {
-  const { kept } = attemptFor("keeping a conversation");
-  if (!kept.has(key)) kept.set(key, make());
-  return kept.get(key) as T;
+  return attemptFor("keeping a conversation").kept.getOrInsertComputed(key, () => make()) as T;
 }

@@ -37,10 +37,10 @@ export class Copies {
 
   /** The file that defines the class of `instance`, if that is one of these. */
   fileOf(instance: unknown): string | undefined {
-    return [...this.#files].find(([copy]) => instance instanceof copy)?.[1];
+    return this.#files.entries().find(([copy]) => instance instanceof copy)?.[1];
   }
 
   get firstFile(): string | undefined {
-    return [...this.#files.values()][0];
+    return this.#files.values().next().value;
   }
 }

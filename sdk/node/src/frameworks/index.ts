@@ -17,7 +17,7 @@ export const frameworkDeclarations = Object.fromEntries(
 const hooked = new Set<Framework>();
 
 /** Whether the agent has loaded a framework whose tools are intercepted. */
-export const isAnyHooked = (): boolean => [...hooked].some(({ runsTools }) => runsTools);
+export const isAnyHooked = (): boolean => hooked.values().some(({ runsTools }) => runsTools);
 
 export function hookFramework(binding: Binding): void {
   for (const framework of frameworks.filter(({ package: name }) => name === binding.owner)) {

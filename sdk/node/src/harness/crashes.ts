@@ -2,6 +2,7 @@
 
 import { inspect } from "node:util";
 import { SDK_FOLDER } from "../loader/files.js";
+import { isError } from "../values.js";
 
 let failStep: ((error: unknown) => void) | undefined;
 
@@ -24,18 +25,18 @@ export function catchCrashes(): void {
 
 /** The result of `step`, unless something crashes first. */
 export function supervised<T>(step: () => T): Promise<Awaited<T>> {
-  return new Promise<Awaited<T>>((resolve, reject) => {
-    failStep = reject;
-    Promise.resolve(step()).then(resolve, reject);
-  }).finally(() => (failStep = undefined));
+  const { promise, resolve, reject } = Promise.withResolvers<Awaited<T>>();
+  failStep = reject;
+  Promise.try(step).then(resolve, reject);
+  return promise.finally(() => (failStep = undefined));
 }
 
 export const summary = (error: unknown): string =>
-  error instanceof Error ? `${error.name}: ${error.message}` : inspect(error);
+  isError(error) ? `${error.name}: ${error.message}` : inspect(error);
 
 /** The stack and its causes, without the SDK's frames and Node's. */
 export function traceback(error: unknown, depth = 0): string {
-  if (!(error instanceof Error)) return summary(error);
+  if (!isError(error)) return summary(error);
   const isNoise = (line: string) =>
     /^\s+at /.test(line) && (line.includes(SDK_FOLDER) || line.includes("node:internal/"));
   const lines = (error.stack ?? summary(error)).split("\n").filter((line) => !isNoise(line));

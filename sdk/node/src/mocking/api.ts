@@ -71,5 +71,5 @@ function replace(holder: object, key: string, name: string, options: WrapOptions
 
 function keysOf(holder: object | null): Set<string> {
   if (holder === null || holder === Object.prototype || holder === Function.prototype) return new Set();
-  return new Set([...Object.getOwnPropertyNames(holder), ...keysOf(Object.getPrototypeOf(holder) as object | null)]);
+  return new Set(Object.getOwnPropertyNames(holder)).union(keysOf(Object.getPrototypeOf(holder) as object | null));
 }

@@ -5,7 +5,7 @@ import { type Backend, backendFor, type Exchange, type Outcome, specOf, stop } f
 import { HarnessError, ToolError, unknownTools } from "../errors.js";
 import { isApproval, question, refusal } from "../frameworks/approvals.js";
 import type { ToolSpec } from "../spec.js";
-import { field, type Fields, isObject, isThenable, type Json, toJson } from "../values.js";
+import { field, type Fields, isError, isObject, isThenable, type Json, toJson } from "../values.js";
 
 /** How one kind of tool takes arguments, and gives results. */
 export interface ToolCall {
@@ -157,7 +157,7 @@ function after<T>(exchange: Exchange<T>, isSync: boolean | undefined, finish: (a
 
 function asToolError(error: unknown): ToolError {
   if (error instanceof ToolError) return error;
-  return error instanceof Error
+  return isError(error)
     ? new ToolError(error.name, error.message || error.name)
     : new ToolError("Error", String(error));
 }

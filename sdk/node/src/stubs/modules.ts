@@ -32,9 +32,7 @@ export class ModuleStubs {
   }
 
   standInFor(stub: string): object {
-    const made = this.#standIns.get(stub) ?? standIn(() => this.#reportUse(stub));
-    this.#standIns.set(stub, made);
-    return made;
+    return this.#standIns.getOrInsertComputed(stub, () => standIn(() => this.#reportUse(stub)));
   }
 
   replace(binding: Binding): void {
