@@ -1,7 +1,7 @@
 # From the repository's root: docker build -f docker/Dockerfile -t mockyard .
 
 # The runtime's glibc must be no older than the builder's.
-ARG BUILDER_IMAGE=rust:1.95-bookworm
+ARG BUILDER_IMAGE=rust:1.100-bookworm
 ARG RUNTIME_IMAGE=debian:bookworm-slim
 
 FROM ${BUILDER_IMAGE} AS builder

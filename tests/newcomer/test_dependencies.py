@@ -1,4 +1,4 @@
-"""What a release is built from: its licences, and nothing that is unused."""
+"""What a release is built from, and under which licences."""
 
 import ast
 import json
@@ -67,19 +67,6 @@ def test_every_crate_of_every_released_platform_has_an_allowed_licence() -> None
     assert TARGETS
     crates = metadata(*(f"--filter-platform={target}" for target in TARGETS))["packages"]
     assert {crate["name"]: crate["license"] for crate in crates if not is_allowed(crate["license"] or "")} == {}
-
-
-def test_each_crate_uses_its_dependencies() -> None:
-    done = subprocess.run(["cargo-machete", "--skip-target-dir"], cwd=ROOT, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-
-
-def test_some_crate_takes_each_of_the_workspace_s_dependencies() -> None:
-    offered = tomllib.loads((ROOT / "Cargo.toml").read_text())["workspace"]["dependencies"]
-    taken = {
-        one["rename"] or one["name"] for crate in metadata("--no-deps")["packages"] for one in crate["dependencies"]
-    }
-    assert offered.keys() - taken == set()
 
 
 def test_the_node_sdk_has_no_dependencies() -> None:

@@ -17,7 +17,7 @@ const HTML: [&str; 2] = ["html", "htm"];
 const BINARY: [&str; 2] = ["pdf", "docx"];
 
 fn ending(name: &str) -> String {
-    name.rsplit_once('.').map(|(_, ending)| ending.to_lowercase()).unwrap_or_default()
+    name.rsplit_once('.').map_or_default(|(_, ending)| ending.to_lowercase())
 }
 
 pub fn is_binary(name: &str) -> bool {
@@ -60,7 +60,7 @@ pub fn texts(documents: &Files) -> Result<Files, Error> {
 /// From `rag_corpus/` as [`texts`] gives it.
 pub fn to_stored(texts: &Files) -> Files {
     let lines = texts.0.iter().map(|(path, text)| {
-        let name = path.strip_prefix(FOLDER).unwrap_or(path);
+        let name = path.trim_prefix(FOLDER);
         let name = name.strip_suffix(".txt").filter(|original| is_converted(original)).unwrap_or(name);
         format!(
             "{}\n",

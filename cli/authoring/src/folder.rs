@@ -162,7 +162,7 @@ impl Folder {
             .flatten()
         {
             let entry = entry.map_err(|cause| Error::io("read", &top)(cause.into()))?;
-            let name = entry.path().strip_prefix(&self.path).unwrap_or(entry.path()).to_string_lossy().into_owned();
+            let name = entry.path().trim_prefix(&self.path).to_string_lossy().into_owned();
             let reason = match kind {
                 _ if !entry.file_type().is_file() => continue,
                 _ if credentials::is_credentials_file(entry.path()) => {

@@ -12,7 +12,7 @@ pub(crate) const SCHEMA: &str = "plurai.config.schema.json";
 pub fn init(project: &Project) -> Result<Vec<&'static str>, Error> {
     let folder = project.path();
     fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
-    let name = project.root()?.file_name().map(Path::new).map(|name| name.display().to_string()).unwrap_or_default();
+    let name = project.root()?.file_name().map(Path::new).map_or_default(|name| name.display().to_string());
 
     let config =
         include_str!("../starter/plurai.config.yaml").replace("PROJECT", &serde_json::Value::from(name).to_string());

@@ -130,7 +130,7 @@ impl Merge<'_> {
 
     /// What the code has gained is added, and what it has lost is taken out.
     fn list(&mut self, last: &Value, found: &Value, own: &[Value]) -> Value {
-        let [last, found] = [last, found].map(|list| list.as_array().map(Vec::as_slice).unwrap_or_default());
+        let [last, found] = [last, found].map(|list| list.as_array().map_or_default(Vec::as_slice));
         let is_same = |one: &Value, other: &Value| {
             one == other || one.get("name").is_some_and(|name| Some(name) == other.get("name"))
         };

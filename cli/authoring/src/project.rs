@@ -44,7 +44,7 @@ impl Project {
         let envs = found.parent().filter(|parent| parent.ends_with(Path::new(NAME).join(ENVS)));
         let entered = envs.and(found.file_name()).map(|name| name.to_string_lossy().into_owned());
         let path = envs.and_then(Path::parent).unwrap_or(&found);
-        Ok(Self { path: path.strip_prefix(&here).unwrap_or(path).to_owned(), entered })
+        Ok(Self { path: path.trim_prefix(&here).to_owned(), entered })
     }
 
     /// One that need not exist yet.

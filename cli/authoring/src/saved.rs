@@ -72,7 +72,7 @@ impl Folder {
 
     /// Refuses a path that would lead out of the folder through a link.
     pub(crate) fn require_inside(&self, name: &str) -> Result<(), Error> {
-        let parents = Path::new(name).ancestors().skip(1).filter(|parent| !parent.as_os_str().is_empty());
+        let parents = Path::new(name).ancestors().skip(1).filter(|parent| !parent.is_empty());
         match parents.map(|parent| self.path.join(parent)).find(|parent| parent.is_symlink()) {
             Some(link) => Err(Error::refused(
                 format!("{} is a link, so `{name}` would be written somewhere else", link.display()),

@@ -22,7 +22,7 @@ fn route(tool: &Value) -> (&str, &str) {
 /// `/pets/{id}` as `/pets` and `id`.
 fn member(path: &str) -> Option<(&str, &str)> {
     let (collection, last) = path.trim_end_matches('/').rsplit_once('/')?;
-    Some((collection, last.strip_prefix('{')?.strip_suffix('}')?))
+    Some((collection, last.strip_circumfix('{', '}')?))
 }
 
 /// `titles` has the name of the schema that each tool returns.

@@ -204,7 +204,7 @@ fn refuse_files(payload: &Value, agent: &str) -> Result<(), Trouble> {
 }
 
 fn items(list: &Value) -> &[Value] {
-    list.as_array().map(Vec::as_slice).unwrap_or_default()
+    list.as_array().map_or_default(Vec::as_slice)
 }
 
 fn text(value: &Value) -> &str {
@@ -228,8 +228,7 @@ fn parse_url(text: &str, name: &str) -> Result<reqwest::Url, Failure> {
 
 /// A turn's own time limit ends a request long before this.
 fn http_client(url: &reqwest::Url) -> Result<reqwest::Client, Failure> {
-    mockyard_client::http_client(url, std::time::Duration::from_secs(86_400))
-        .map_err(|cause| Failure::usage(lost(cause)))
+    mockyard_client::http_client(url, std::time::Duration::from_hours(24)).map_err(|cause| Failure::usage(lost(cause)))
 }
 
 fn source_at(path: &Path) -> Result<Source, Failure> {

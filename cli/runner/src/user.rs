@@ -82,7 +82,7 @@ impl<'a> User<'a> {
         }
         let last = self.attempt.record.borrow().transcript.last().cloned();
         let interrupt = last.as_ref().and_then(|exchange| exchange.interrupt.as_ref());
-        let choices = interrupt.map(choices).unwrap_or_default();
+        let choices = interrupt.map_or_default(choices);
         let seen = last.as_ref().map_or_else(
             || "(The chat is open. Write your first message.)".to_owned(),
             |last| self.seen(last, &choices),

@@ -83,7 +83,7 @@ pub fn assemble(program: &Program, request: &Request) -> Scan {
         .flat_map(Object::keys)
         .cloned()
         .collect_vec();
-    let mut setting = agent.as_ref().map(|agent| Setting::of(&code, agent, &updates)).unwrap_or_default();
+    let mut setting = agent.as_ref().map_or_default(|agent| Setting::of(&code, agent, &updates));
     findings.append(&mut setting.findings);
     let gated = tools
         .iter()

@@ -52,7 +52,7 @@ fn entities_in(model: Scope) -> Vec<(String, Value)> {
 /// `world_state.entity_types` and `tool_graph`.
 pub fn of(tools: &[Tool]) -> (Object, Object) {
     let returned: IndexMap<_, _> =
-        tools.iter().map(|tool| (&tool.name, tool.model().map(entities_in).unwrap_or_default())).collect();
+        tools.iter().map(|tool| (&tool.name, tool.model().map_or_default(entities_in))).collect();
     let entities: Object = returned.values().flatten().unique_by(|(name, _)| name).cloned().collect();
     let links = tools.iter().filter_map(|tool| {
         let (name, arguments) = (tool.name.to_snake_case(), tool.arguments.names());

@@ -12,7 +12,7 @@ use oxc::{
 };
 use serde_json::Value;
 
-use crate::tools::BODY_KEYS;
+use crate::{lower::name_of, tools::BODY_KEYS};
 
 const DEFINE: &str = r#"globalThis[Symbol.for("mockyard.define")]"#;
 
@@ -90,19 +90,24 @@ impl Insertions {
 
     /// The agent may call a framework's tool itself, as in `tools.search.execute(…)`.
     fn wrap_body(&mut self, tool: &Value, options: &ObjectExpression) {
-        let is_body =
-            |property: &&ObjectProperty| property.key.static_name().is_some_and(|key| BODY_KEYS.contains(&&*key));
-        properties(options).filter(is_body).for_each(|body| self.wrap_property(tool.clone(), body));
+        for property in &options.properties {
+            if property.key().and_then(name_of).is_some_and(|key| BODY_KEYS.contains(&key.as_str())) {
+                self.wrap_property(tool.clone(), property);
+            }
+        }
     }
 
-    fn wrap_property(&mut self, tool: Value, property: &ObjectProperty) {
-        let key = Value::from(property.key.static_name());
-        if property.method {
-            self.surround(property.span, format!("{key}: {DEFINE}({tool}, {{ "), format!(" }}[{key}])"));
-        } else if property.shorthand {
-            self.surround(property.span, format!("{key}: {DEFINE}.call(null, {tool}, "), ")".to_owned());
-        } else if property.kind == PropertyKind::Init {
-            self.wrap(Some(tool), Some(&property.value));
+    fn wrap_property(&mut self, tool: Value, property: &ObjectPropertyKind) {
+        let key = Value::from(property.key().and_then(name_of));
+        match property {
+            ObjectPropertyKind::MethodProperty(method) if method.kind == ObjectMethodKind::Method => {
+                self.surround(method.span, format!("{key}: {DEFINE}({tool}, {{ "), format!(" }}[{key}])"));
+            }
+            ObjectPropertyKind::ObjectProperty(property) if property.shorthand => {
+                self.surround(property.span, format!("{key}: {DEFINE}.call(null, {tool}, "), ")".to_owned());
+            }
+            ObjectPropertyKind::ObjectProperty(property) => self.wrap(Some(tool), Some(&property.value)),
+            _ => {}
         }
     }
 }
@@ -111,13 +116,10 @@ fn as_object<'a, 'b>(expression: &'b Expression<'a>) -> Option<&'b ObjectExpress
     if let Expression::ObjectExpression(object) = expression.get_inner_expression() { Some(object) } else { None }
 }
 
-fn properties<'a, 'b>(object: &'b ObjectExpression<'a>) -> impl Iterator<Item = &'b ObjectProperty<'a>> {
-    object.properties.iter().filter_map(ObjectPropertyKind::as_property)
-}
-
 fn name_in<'b>(options: &'b ObjectExpression) -> Option<&'b str> {
-    let name = properties(options).find(|property| property.key.is_specific_static_name("name"))?;
-    if let Expression::StringLiteral(text) = &name.value { Some(text.value.as_str()) } else { None }
+    let mut properties = options.properties.iter().filter_map(ObjectPropertyKind::as_property);
+    let name = properties.find(|property| property.key.is_specific_static_name("name"))?;
+    if let Expression::StringLiteral(text) = &name.value { text.value.as_str() } else { None }
 }
 
 /// The body and the name in LangChain's `tool(body, { name })`.
@@ -195,16 +197,17 @@ impl<'a> Visit<'a> for Insertions {
         walk::walk_expression(self, expression);
     }
 
-    fn visit_object_property(&mut self, property: &ObjectProperty<'a>) {
+    fn visit_object_property_kind(&mut self, property: &ObjectPropertyKind<'a>) {
         // In `{ getUser }`, the variable has been seen to already.
-        if let Some(tool) = self.tool(property.key.static_name()).filter(|_| !property.shorthand) {
+        let is_shorthand = property.as_property().is_some_and(|property| property.shorthand);
+        if let Some(tool) = self.tool(property.key().and_then(name_of)).filter(|_| !is_shorthand) {
             self.wrap_property(tool, property);
         }
-        walk::walk_object_property(self, property);
+        walk::walk_object_property_kind(self, property);
     }
 
     fn visit_property_definition(&mut self, property: &PropertyDefinition<'a>) {
-        self.wrap(self.tool(property.key.static_name()), property.value.as_ref());
+        self.wrap(self.tool(name_of(&property.key)), property.value.as_ref());
         walk::walk_property_definition(self, property);
     }
 
@@ -213,7 +216,7 @@ impl<'a> Visit<'a> for Insertions {
             if let ClassElement::MethodDefinition(method) = element
                 && method.kind == MethodDefinitionKind::Method
                 && method.value.body.is_some()
-                && let Some(name) = self.tool(method.key.static_name())
+                && let Some(name) = self.tool(name_of(&method.key))
             {
                 let place = format!("this{}[{name}]", if method.r#static { "" } else { ".prototype" });
                 self.texts.push((class.span.start + 1, format!("static {{ {place} = {DEFINE}({name}, {place}); }}")));

@@ -35,6 +35,11 @@ pub fn lower(program: &Program, index: usize) -> Module {
     lowerer.module
 }
 
+/// Nothing, for a key that is computed when the program runs.
+pub(crate) fn name_of(key: &PropertyKey) -> Option<String> {
+    Some(key.static_name()?.into_cow_str()?.into_owned())
+}
+
 /// What a function returns, leaving out the functions inside it.
 #[derive(Default)]
 struct Returns<'a>(Vec<&'a Expression<'a>>);
@@ -75,7 +80,7 @@ impl Lowerer<'_> {
             Expression::Identifier(reference) => return self.name(reference),
             Expression::AwaitExpression(awaited) => return self.expr(&awaited.argument),
             Expression::LogicalExpression(either) => return self.expr(&either.right),
-            Expression::StringLiteral(text) => Kind::Literal(text.value.as_str().into()),
+            Expression::StringLiteral(text) => Kind::Literal(text.value.display().to_string().into()),
             Expression::NumericLiteral(number) => Kind::Literal(if number.value.fract() == 0.0 {
                 (number.value as i64).into()
             } else {
@@ -89,8 +94,8 @@ impl Lowerer<'_> {
                 .parse()
                 .map_or(Kind::Unknown, |number| Kind::Literal(Value::Number(number))),
             Expression::TemplateLiteral(template) => {
-                let parts: Vec<&str> =
-                    template.quasis.iter().map(|part| part.value.cooked.as_deref().unwrap_or_default()).collect();
+                let parts = template.quasis.iter().map(|part| part.value.cooked);
+                let parts: Vec<_> = parts.map(|part| part.map_or_default(|text| text.display().to_string())).collect();
                 Kind::Literal(parts.join("{value}").into())
             }
             Expression::BinaryExpression(sum) if sum.operator == BinaryOperator::Addition => {
@@ -125,7 +130,10 @@ impl Lowerer<'_> {
             Expression::ObjectExpression(object) => {
                 let entry = |property: &ObjectPropertyKind| match property {
                     ObjectPropertyKind::ObjectProperty(property) => {
-                        Some((Some(property.key.static_name()?.into_owned()), self.expr(&property.value)))
+                        Some((Some(name_of(&property.key)?), self.expr(&property.value)))
+                    }
+                    ObjectPropertyKind::MethodProperty(method) => {
+                        Some((Some(name_of(&method.key)?), self.function(&method.value)))
                     }
                     ObjectPropertyKind::SpreadProperty(spread) => Some((None, self.expr(&spread.argument))),
                 };
@@ -148,7 +156,11 @@ impl Lowerer<'_> {
     }
 
     fn import(&self, source: &Expression) -> Kind {
-        if let Expression::StringLiteral(text) = source { Kind::Import(text.value.to_string()) } else { Kind::Unknown }
+        if let Expression::StringLiteral(text) = source {
+            Kind::Import(text.value.display().to_string())
+        } else {
+            Kind::Unknown
+        }
     }
 
     fn call(&mut self, callee: &Expression, arguments: &[Argument]) -> Kind {
@@ -191,11 +203,9 @@ impl Lowerer<'_> {
     fn class(&mut self, class: &Class) -> Expr {
         let member = |element: &ClassElement| match element {
             ClassElement::PropertyDefinition(property) => {
-                Some((Some(property.key.static_name()?.into_owned()), self.expr(property.value.as_ref()?)))
+                Some((Some(name_of(&property.key)?), self.expr(property.value.as_ref()?)))
             }
-            ClassElement::MethodDefinition(method) => {
-                Some((Some(method.key.static_name()?.into_owned()), self.function(&method.value)))
-            }
+            ClassElement::MethodDefinition(method) => Some((Some(name_of(&method.key)?), self.function(&method.value))),
             _ => None,
         };
         let members = Kind::Object(class.body.body.iter().filter_map(member).collect());
@@ -218,9 +228,9 @@ impl Lowerer<'_> {
             BindingPattern::BindingIdentifier(name) => self.bind(name, value),
             BindingPattern::ObjectPattern(object) => {
                 for (key, property) in
-                    object.properties.iter().filter_map(|property| Some((property.key.static_name()?, property)))
+                    object.properties.iter().filter_map(|property| Some((name_of(&property.key)?, property)))
                 {
-                    let member = self.noted(property.span, Kind::Member(value.clone(), key.into_owned()));
+                    let member = self.noted(property.span, Kind::Member(value.clone(), key));
                     self.bind_pattern(&property.value, member);
                 }
             }
@@ -279,7 +289,7 @@ impl<'a> Visit<'a> for Lowerer<'_> {
         let member = |(member, position): (&TSEnumMember, usize)| {
             let value = member.initializer.as_ref().map(|value| self.expr(value));
             (
-                Some(member.id.static_name().to_string()),
+                Some(member.id.static_name().display().to_string()),
                 value.unwrap_or_else(|| self.node(member.span, Kind::Literal(position.into()))),
             )
         };
@@ -304,7 +314,7 @@ impl<'a> Visit<'a> for Lowerer<'_> {
     }
 
     fn visit_import_declaration(&mut self, import: &ImportDeclaration<'a>) {
-        let source = self.noted(import.span, Kind::Import(import.source.value.to_string()));
+        let source = self.noted(import.span, Kind::Import(import.source.value.display().to_string()));
         for specifier in import.specifiers.iter().flatten() {
             let member = |name: &str| self.node(specifier.span(), Kind::Member(source.clone(), name.to_owned()));
             let value = match specifier {
@@ -338,7 +348,7 @@ impl<'a> Visit<'a> for Lowerer<'_> {
     }
 
     fn visit_export_from_declaration(&mut self, export: &ExportFromDeclaration<'a>) {
-        let source = self.noted(export.span, Kind::Import(export.source.value.to_string()));
+        let source = self.noted(export.span, Kind::Import(export.source.value.display().to_string()));
         for specifier in &export.specifiers {
             let value = self.node(specifier.span, Kind::Member(source.clone(), specifier.local.name().to_string()));
             self.module.exports.insert(specifier.exported.name().to_string(), value);
@@ -346,10 +356,10 @@ impl<'a> Visit<'a> for Lowerer<'_> {
     }
 
     fn visit_export_all_declaration(&mut self, export: &ExportAllDeclaration<'a>) {
-        let source = self.noted(export.span, Kind::Import(export.source.value.to_string()));
+        let source = self.noted(export.span, Kind::Import(export.source.value.display().to_string()));
         match &export.exported {
             Some(name) => drop(self.module.exports.insert(name.name().to_string(), source)),
-            None => self.module.stars.push(export.source.value.to_string()),
+            None => self.module.stars.push(export.source.value.display().to_string()),
         }
     }
 

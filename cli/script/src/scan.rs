@@ -235,9 +235,7 @@ fn harness(agent: &Agent, file: &Path, folder: &Path) -> String {
         .enumerate()
         .find_map(|(steps, above)| Some(("../".repeat(steps), file.strip_prefix(above).ok()?)));
     let path = Value::from(
-        shared
-            .map(|(up, rest)| format!("{}{}", if up.is_empty() { "./" } else { &up }, rest.display()))
-            .unwrap_or_default(),
+        shared.map_or_default(|(up, rest)| format!("{}{}", if up.is_empty() { "./" } else { &up }, rest.display())),
     );
     let binding = if agent.export == "default" {
         "agent".to_owned()

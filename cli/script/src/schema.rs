@@ -226,7 +226,7 @@ fn refine(
         "keyof" => {
             let keys =
                 schema.get("properties").and_then(Value::as_object).map(|fields| fields.keys().cloned().map_into());
-            return keys.map(|keys| choice(keys.collect())).unwrap_or_default();
+            return keys.map_or_default(|keys| choice(keys.collect()));
         }
         "array" => return of(json!({ "type": "array", "items": schema })),
         "or" => {

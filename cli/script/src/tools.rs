@@ -152,7 +152,7 @@ impl Tool {
             if let Kind::Call(_, arguments) = &thrown.kind { program.text(arguments.first()?) } else { None }
         });
         let cases: Vec<Value> = messages.unique().map(|message| json!({ "message": message })).collect();
-        let rules = description.as_deref().map(business_rules).unwrap_or_default();
+        let rules = description.as_deref().map_or_default(business_rules);
         if !rules.is_empty() {
             descriptor["business_rules"] = rules.into();
         }

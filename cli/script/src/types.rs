@@ -6,7 +6,7 @@ use oxc::{
 };
 
 use crate::{
-    lower::Lowerer,
+    lower::{Lowerer, name_of},
     syntax::{Expr, Kind},
 };
 
@@ -36,7 +36,7 @@ impl Lowerer<'_> {
             }
             TSType::TSLiteralType(literal) => match &literal.literal {
                 TSLiteral::StringLiteral(text) => {
-                    ("literal", vec![self.node(span, Kind::Literal(text.value.as_str().into()))])
+                    ("literal", vec![self.node(span, Kind::Literal(text.value.display().to_string().into()))])
                 }
                 TSLiteral::NumericLiteral(_) => ("number", Vec::new()),
                 _ => ("any", Vec::new()),
@@ -91,7 +91,7 @@ impl Lowerer<'_> {
         let field = |member: &TSSignature| {
             let TSSignature::TSPropertySignature(property) = member else { return None };
             Some((
-                property.key.static_name()?.into_owned(),
+                name_of(&property.key)?,
                 self.schema_of(&property.type_annotation.as_ref()?.type_annotation),
                 property.optional,
             ))
@@ -103,9 +103,10 @@ impl Lowerer<'_> {
     /// Nothing says which of its keys a caller must give, so all are optional.
     pub(crate) fn schema_of_keys(&self, pattern: &BindingPattern) -> Option<Expr> {
         let BindingPattern::ObjectPattern(object) = pattern else { return None };
-        let keys = object.properties.iter().filter_map(|property| property.key.static_name());
-        object.rest.is_none().then(|| {
-            self.object(object.span, keys.map(|key| (key.into_owned(), self.zod(object.span, "any", Vec::new()), true)))
-        })
+        let keys = object.properties.iter().filter_map(|property| name_of(&property.key));
+        object
+            .rest
+            .is_none()
+            .then(|| self.object(object.span, keys.map(|key| (key, self.zod(object.span, "any", Vec::new()), true))))
     }
 }

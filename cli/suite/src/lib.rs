@@ -18,5 +18,5 @@ pub async fn rehearse(contents: &Contents) -> Result<Rehearsal, Failure> {
 /// Where the project keeps its records once they are checked, if they are many.
 pub fn packs(contents: &Contents) -> Packs {
     let project = contents.project.as_ref().filter(|_| Packs::would_keep(&contents.revision));
-    project.and_then(|project| project.local_state().ok()).map(|state| Packs::under(&state)).unwrap_or_default()
+    project.and_then(|project| project.local_state().ok()).map_or_default(|state| Packs::under(&state))
 }

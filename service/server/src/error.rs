@@ -135,8 +135,8 @@ impl Error {
 
     pub fn invalid_files(diagnostics: Vec<Diagnostic>) -> Self {
         let first = diagnostics.iter().find(|found| found.is_error());
-        let mut error = Code::InvalidFiles
-            .because(first.map(|first| format!("{}: {}", first.file, first.message)).unwrap_or_default());
+        let mut error =
+            Code::InvalidFiles.because(first.map_or_default(|first| format!("{}: {}", first.file, first.message)));
         error.body.diagnostics = diagnostics;
         error
     }

@@ -113,7 +113,7 @@ impl Grader<'_> {
                     format!("`{function}` must return True, False or nothing, not {}", json::describe(&other)),
                 ),
                 Err(bug) => {
-                    let line = bug.line.map(|line| format!(":{line}")).unwrap_or_default();
+                    let line = bug.line.map_or_default(|line| format!(":{line}"));
                     (Verdict::Error, format!("`{function}` failed at {}{line}: {}", files::CHECKS, bug.message))
                 }
             };

@@ -38,7 +38,7 @@ pub(crate) struct Meter {
 }
 
 pub(crate) fn in_force(settings: &QuotaSettings, max_sessions: Option<u64>) -> Quotas {
-    let unless_first = |quota| Some(quota).filter(|_| !settings.is_first);
+    let unless_first = |quota| (!settings.is_first).then_some(quota);
     let mut quotas = json!(Quotas {
         sessions: max_sessions.or(unless_first(10_000)),
         stored_bytes: Some(20 << 30),
@@ -69,7 +69,7 @@ impl Meters {
                 Gauge::new(quotas.journal_bytes, "live sessions' journals", "delete the sessions that are finished");
             let (share, scans) =
                 (Arc::default(), Semaphore::new(std::thread::available_parallelism().map_or(1, usize::from)));
-            Ok::<_, std::convert::Infallible>(Arc::new(Meter { quotas, requests, stored, journal, share, scans }))
+            Ok::<_, !>(Arc::new(Meter { quotas, requests, stored, journal, share, scans }))
         };
         let Ok(meter) = self.by_workspace.get_or_insert_with(&principal.workspace_id, new);
         meter

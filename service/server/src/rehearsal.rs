@@ -76,7 +76,7 @@ impl Rehearsal {
             scenarios,
             evals: Arc::new(evals),
             check_functions: inspect(&workers, "", &eval_files, files::CHECKS).await?.unwrap_or_default(),
-            library: corpus.as_ref().map(|indexed| Library::Corpus(indexed.corpus.clone())).unwrap_or_default(),
+            library: corpus.as_ref().map_or_default(|indexed| Library::Corpus(indexed.corpus.clone())),
             now: Timestamp::now(),
             loaded,
             corpus,
@@ -102,9 +102,7 @@ impl Rehearsal {
         let mut entry = match self.stage(&take.session).answer(&mut take.session, &mut take.mirror, call).await? {
             Ok((entry, _)) => entry,
             Err(bug) => {
-                return Ok(Err(
-                    describe_bug(&call.tool, &bug) + &bug.hint.map(|hint| format!(" ({hint})")).unwrap_or_default()
-                ));
+                return Ok(Err(describe_bug(&call.tool, &bug) + &bug.hint.map_or_default(|hint| format!(" ({hint})"))));
             }
         };
         let writes = entry.writes.clone();

@@ -65,7 +65,7 @@ impl Indexed {
     /// With its weight in bytes.
     pub(crate) fn of(files: &Files, scratch: &Scratch) -> Result<(Self, usize)> {
         let corpus = Corpus::index(sets::documents(files).map_err(|invalid| Error::invalid_files(vec![invalid]))?);
-        let bytes = postcard::to_stdvec(&corpus).map_err(Error::internal)?;
+        let bytes = postcard::to_vec(&corpus).map_err(Error::internal)?;
         Ok((
             Self { corpus: Arc::new(corpus), path: scratch.write(&bytes).map_err(Error::internal)? },
             4_096 + 2 * bytes.len(),

@@ -74,7 +74,7 @@ impl<'a> Stage<'a> {
 }
 
 pub fn describe_bug(tool: &str, bug: &HandlerBug) -> String {
-    let place = bug.line.map(|line| format!(" at {}:{line}", files::HANDLERS)).unwrap_or_default();
+    let place = bug.line.map_or_default(|line| format!(" at {}:{line}", files::HANDLERS));
     format!("the handler of `{tool}` failed{place}: {}", bug.message)
 }
 

@@ -167,7 +167,7 @@ impl Evals {
             }
         }
         let starlark = files.source(files::CHECKS).and_then(|source| found.take(source));
-        Self { checks, starlark: starlark.map(|source| source.text).unwrap_or_default() }
+        Self { checks, starlark: starlark.map_or_default(|source| source.text) }
     }
 
     /// The scenario's own checks, then those of the set that apply to it.

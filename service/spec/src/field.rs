@@ -189,7 +189,7 @@ impl Field {
             [name] => Kind::deserialize(name).unwrap_or_default(),
             _ => Kind::Any,
         };
-        let required = schema["required"].as_array().map(Vec::as_slice).unwrap_or_default();
+        let required = schema["required"].as_array().map_or_default(Vec::as_slice);
         let fields = schema["properties"].as_object().into_iter().flatten().map(|(name, property)| {
             let required = Some(required.iter().any(|listed| listed == name));
             (name.clone(), Self { required, ..Self::outline(property) })

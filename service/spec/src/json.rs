@@ -102,10 +102,8 @@ impl Problem {
         kind: &str,
         known: impl Iterator<Item = &'a String> + Clone,
     ) -> Result<(), Self> {
-        match known.clone().any(|known| known == name) {
-            true => Ok(()),
-            false => Err(Self::new(format!("names the unknown {kind} `{name}`; {}", words::suggest(name, known)))),
-        }
+        let is_known = known.clone().any(|known| known == name);
+        is_known.ok_or_else(|| Self::new(format!("names the unknown {kind} `{name}`; {}", words::suggest(name, known))))
     }
 
     /// The whole sentence. `whole` names the value itself.

@@ -30,8 +30,8 @@ pub const HANDLER_MEMORY_BYTES: usize = 256 * MIB;
 
 pub const SESSION_CALLS: u64 = 250_000;
 pub const JOURNAL_BYTES: u64 = 1 << 30;
-pub const SESSION_LIFETIME: Duration = Duration::from_secs(24 * 60 * 60);
-pub const DEFAULT_SESSION_IDLE: Duration = Duration::from_secs(60 * 60);
+pub const SESSION_LIFETIME: Duration = Duration::from_hours(24);
+pub const DEFAULT_SESSION_IDLE: Duration = Duration::from_hours(1);
 pub const FAULTS: usize = 1_000;
 pub const FAULT_DELAY: Duration = Duration::from_secs(120);
 

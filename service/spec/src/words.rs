@@ -86,7 +86,7 @@ pub const IDENTIFIER_RULE: &str = "use up to 128 letters, digits, `_`, `-`, `.` 
 pub fn fits(pattern: &str, id: &str) -> bool {
     let Some((first, rest)) = pattern.split_once('*') else { return pattern == id };
     let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let inner = id.strip_prefix(first).and_then(|id| id.strip_suffix(last));
+    let inner = id.strip_circumfix(first, last);
     inner.and_then(|inner| middle.split('*').try_fold(inner, |inner, part| Some(inner.split_once(part)?.1))).is_some()
 }
 

@@ -92,7 +92,7 @@ impl Tap {
 
     /// What the service has received since this was last called.
     pub fn take(&self) -> String {
-        String::from_utf8_lossy(&std::mem::take(&mut *self.received.lock().unwrap())).into_owned()
+        String::from_utf8_lossy_owned(std::mem::take(&mut *self.received.lock().unwrap()))
     }
 
     pub fn run(&self, project: &super::Project, variables: &[(&str, &str)], arguments: &[&str]) -> super::project::Ran {

@@ -103,10 +103,9 @@ pub async fn show(visit: Visit) -> Shown {
     let environment = environments::get(service, actor, env_id)
         .await
         .map_or_else(|_| env_id.clone(), |row| show::name(&row).to_owned());
-    let mut others =
-        runs::list(service, actor, Some(env_id), None, &latest).await.map(|page| page.items).unwrap_or_default();
+    let mut others = runs::list(service, actor, Some(env_id), None, &latest).await.map_or_default(|page| page.items);
     let newest = others.iter().find(|run| run.subject.branch == report.run.subject.branch);
-    let stale = newest.map(|newest| report.run.subject.changed(&newest.subject.inputs)).unwrap_or_default();
+    let stale = newest.map_or_default(|newest| report.run.subject.changed(&newest.subject.inputs));
     others.retain(|run| run.run_id != report.run_id);
     render(Grid { visit, report, environment, rows, others, stale, next })
 }

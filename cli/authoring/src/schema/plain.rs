@@ -110,7 +110,7 @@ impl Copier<'_> {
         self.open.push(reference.to_owned());
         let mut copy = self.copy(target, depth)?;
         self.open.pop();
-        Ok(copy.as_object_mut().map(std::mem::take).unwrap_or_default())
+        Ok(copy.as_object_mut().map_or_default(std::mem::take))
     }
 }
 

@@ -46,7 +46,7 @@ pub(crate) fn read(value: Value, source: &Source) -> Result<Vec<Conversation>, D
             .iter()
             .find_map(|key| json::scalar_text(&one[key]))
             .map_or_else(|| number.to_string(), Into::into);
-        let offered = one.get_mut("tools").map(Value::take).unwrap_or_default();
+        let offered = one.get_mut("tools").map_or_default(Value::take);
         let steps = replay::steps_in(one.get("messages").unwrap_or(&one));
         Ok(Conversation {
             steps: steps

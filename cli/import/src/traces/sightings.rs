@@ -142,8 +142,7 @@ impl Sightings {
             for (id, seen) in records {
                 let default = pack
                     .position(of, id)
-                    .map(|position| json::parse_trusted(pack.record(of, position).text))
-                    .unwrap_or_default();
+                    .map_or_default(|position| json::parse_trusted(pack.record(of, position).text));
                 let differing =
                     seen.as_object().into_iter().flatten().filter(|(field, value)| !json::same(value, &default[field]));
                 let patch: Object =

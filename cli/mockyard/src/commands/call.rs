@@ -45,7 +45,7 @@ pub async fn run(options: Options, output: &mut Output) -> Result<ExitCode, Fail
     let request =
         client.request(Method::POST, &["mock", &env_id, "tools", &options.tool]).header(wire::SESSION_HEADER, &session);
     let reply: CallReply = client.fetch(request.body(options.args_json)).await?;
-    output.result(&reply, &reply.result.as_ref().map(|result| format!("{:#}", result.parse())).unwrap_or_default());
+    output.result(&reply, &reply.result.as_ref().map_or_default(|result| format!("{:#}", result.parse())));
     if options.scenario.is_some() && options.session.is_none() {
         output.note(format_args!("Go on with `--session {session}`."));
     }

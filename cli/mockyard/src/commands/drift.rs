@@ -37,12 +37,8 @@ impl Uses {
     /// Files that are missing or invalid use nothing.
     pub async fn read(folder: &Folder) -> Self {
         let Ok(contents) = folder.read() else { return Self::default() };
-        let handlers = contents
-            .revision
-            .source(files::HANDLERS)
-            .and_then(Result::ok)
-            .map(|source| source.text)
-            .unwrap_or_default();
+        let handlers =
+            contents.revision.source(files::HANDLERS).and_then(Result::ok).map_or_default(|source| source.text);
         let checked = crate::publish::examine(&contents).await.unwrap_or_default();
         let names = |scenario: &Scenario| {
             let actions = scenario.expect.actions.iter().flatten().map(|action| action.tool.clone());

@@ -15,7 +15,7 @@ use serde_json::json;
 
 use crate::output::Output;
 
-const PATIENCE: Duration = Duration::from_secs(10 * 60);
+const PATIENCE: Duration = Duration::from_mins(10);
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -35,7 +35,7 @@ async fn identity(client: &Client) -> Result<Identity, Failure> {
 
 fn describe(client: &Client, identity: &Identity) -> String {
     let Identity { workspace, workspace_id, name, role, .. } = identity;
-    let only = identity.env_id.as_ref().map(|env_id| format!(", only for {env_id}")).unwrap_or_default();
+    let only = identity.env_id.as_ref().map_or_default(|env_id| format!(", only for {env_id}"));
     format!("{name}: {role} of {workspace} ({workspace_id}){only}\n{}/w/{workspace_id}", client.service())
 }
 

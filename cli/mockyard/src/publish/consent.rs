@@ -55,7 +55,7 @@ pub fn key(project: &Project, anonymize: bool, environment: Option<&Environment>
         }
         key => key.map(|key| key.unwrap_or_else(Key::generate)),
     };
-    match stored.and_then(|stored| key.as_ref().map(Key::posture).unwrap_or_default().clash(stored)) {
+    match stored.and_then(|stored| key.as_ref().map_or_default(Key::posture).clash(stored)) {
         Some((message, hint)) => Err(Failure::new(Exit::Invalid, "posture_mismatch", message).hint(hint)),
         None => Ok(key),
     }

@@ -126,7 +126,7 @@ impl<'a> Plan<'a> {
             }
         };
         let key = consent::key(&folder.project, anonymize, remote.environment.as_ref())?;
-        let posture = key.as_ref().map(|key| key.posture()).unwrap_or_default();
+        let posture = key.as_ref().map_or_default(|key| key.posture());
         remote.keep_only(&posture);
         let leaving = remote.folders_to_send(&baseline, &fingerprints, choices);
         remote
@@ -217,14 +217,8 @@ impl<'a> Plan<'a> {
                     files,
                 )?;
             }
-            transfer::upload(
-                client,
-                what,
-                files,
-                &self.outgoing.posture,
-                Some(output).filter(|_| !self.choices.is_local),
-            )
-            .await
+            transfer::upload(client, what, files, &self.outgoing.posture, (!self.choices.is_local).then_some(output))
+                .await
         };
         let add_version = async |kind: SetKind, upload: Upload| {
             // A new environment gets sets of its own, so that deleting one environment's harms no other. So does a guest.

@@ -81,7 +81,7 @@ impl Outgoing {
             *corpus = documents::to_stored(corpus);
         }
         Ok(Self {
-            posture: key.map(Key::posture).unwrap_or_default(),
+            posture: key.map_or_default(Key::posture),
             revision: contents.revision.fingerprint(),
             revision_files: Some(contents.revision),
             prepared: contents.sets.keys().copied().collect(),

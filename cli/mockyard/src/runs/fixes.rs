@@ -29,7 +29,7 @@ pub fn consider(
     else {
         return Ok(Some(finding));
     };
-    let name = fix.path.strip_prefix(&places.root).unwrap_or(&fix.path).display();
+    let name = fix.path.trim_prefix(&places.root).display();
     let diff = diff(&name.to_string(), &before, &fix.text);
     if !may_apply || !has_consent(&problem.message, &diff, config, output) {
         let hint =

@@ -69,7 +69,7 @@ impl Pinned {
     }
 
     pub fn posture(&self) -> Posture {
-        self.scrubbed.as_ref().map(|(.., key)| key.posture()).unwrap_or_default()
+        self.scrubbed.as_ref().map_or_default(|(.., key)| key.posture())
     }
 
     pub async fn scrubber(&self) -> Result<Scrubber, Failure> {

@@ -30,7 +30,7 @@ fn owned(node: Node, name: &str) -> String {
 }
 
 fn folder_of(file: &Path) -> PathBuf {
-    file.parent().map(Path::to_owned).unwrap_or_default()
+    file.parent().map_or_default(Path::to_owned)
 }
 
 pub fn read(name: &str, index: &Index) -> Result<Agent, Failure> {
@@ -39,10 +39,7 @@ pub fn read(name: &str, index: &Index) -> Result<Agent, Failure> {
     };
     let bot = index.0[&format!("{name}.bot-meta.xml")].clone();
     let numbered = |path: PathBuf| {
-        Some((
-            path.file_name()?.to_str()?.strip_prefix('v')?.strip_suffix(".botVersion-meta.xml")?.parse::<u32>().ok()?,
-            path,
-        ))
+        Some((path.file_name()?.to_str()?.strip_circumfix('v', ".botVersion-meta.xml")?.parse::<u32>().ok()?, path))
     };
     let versions =
         folder_of(&bot).read_dir().into_iter().flatten().flatten().filter_map(|entry| numbered(entry.path()));

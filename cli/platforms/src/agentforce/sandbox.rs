@@ -202,10 +202,7 @@ fn of_builder(
                 }),
                 false => edited_xml(&path, mocked, &path == version, &path == planner)?,
             };
-            files.insert(
-                format!("{kind}/{}", path.strip_prefix(folder.parent().unwrap_or(folder)).unwrap_or(&path).display()),
-                text,
-            );
+            files.insert(format!("{kind}/{}", path.trim_prefix(folder.parent().unwrap_or(folder)).display()), text);
         }
     }
     Ok(files)

@@ -87,7 +87,7 @@ impl<'a> Line<'a> {
     }
 
     fn parameter(&self, declared: &str) -> Parameter {
-        let item = declared.strip_prefix("list[").and_then(|rest| rest.strip_suffix(']'));
+        let item = declared.strip_circumfix("list[", ']');
         let complex = Some(self.prose("complex_data_type_name"))
             .filter(|name| !name.is_empty() && item.unwrap_or(declared) == "object");
         Parameter {

@@ -124,10 +124,10 @@ impl Agent {
         let twins = agent
             .actions
             .iter()
-            .tuple_combinations()
-            .filter(|(one, other)| one.tool == other.tool && outline(one) != outline(other));
+            .array_combinations()
+            .filter(|[one, other]| one.tool == other.tool && outline(one) != outline(other));
         let faults =
-            twins.map(|(one, _)| format!("two different actions are named `{}`", one.tool)).unique().collect_vec();
+            twins.map(|[one, _]| format!("two different actions are named `{}`", one.tool)).unique().collect_vec();
         agent
             .findings
             .extend(faults.into_iter().map(|fault| Diagnostic::error(&agent.form.file().to_string_lossy(), fault)));

@@ -106,7 +106,7 @@ impl Claude {
             .command
             .first()
             .map(|command| command.trim_start_matches('/'))
-            .map(|command| format!("{name}:{}", command.strip_prefix(&format!("{name}:")).unwrap_or(command)));
+            .map(|command| format!("{name}:{}", command.trim_prefix(&format!("{name}:"))));
         let (program, plugin) = (
             Project::program("MOCKYARD_CLAUDE", || "claude".into())?,
             plugin.canonicalize().map_err(anyhow::Error::from)?,

@@ -64,7 +64,7 @@ pub fn scan(root: &Path, entry: Option<&str>, config: &Value) -> Result<Option<S
                         "write its `description`".to_owned(),
                     )
                 }));
-                let description = description.as_deref().map_or(node, |text| text.strip_prefix('=').unwrap_or(text));
+                let description = description.as_deref().map_or(node, |text| text.trim_prefix('='));
                 match schema {
                     Some(schema) => {
                         Schemas::within(&schema).descriptor(Some(description), &schema).map_err(|problem| {

@@ -77,6 +77,6 @@ fn unpack(
         path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&path, text))?;
     }
     // Another run may have been quicker.
-    fs::rename(draft.path(), &folder).or_else(|cause| if folder.exists() { Ok(()) } else { Err(cause) })?;
+    fs::rename(draft.path(), &folder).or_else(|cause| folder.exists().ok_or(cause))?;
     Ok(folder)
 }

@@ -55,7 +55,7 @@ impl Underway<'_> {
             }
             played?;
         }
-        if recording.finished { Ok(()) } else { Err(Cut::fail("turns", "the conversation did not finish")) }
+        recording.finished.ok_or_else(|| Cut::fail("turns", "the conversation did not finish"))
     }
 
     async fn play_call(&self, tool: &str, args: Value, recorded: Option<Value>) -> Result<(), Failure> {
@@ -92,7 +92,7 @@ pub fn compare(fidelity: &mut Fidelity, tool: &str, recorded: &Value, reply: &Ca
 fn differences(recorded: &Value, reply: &CallReply) -> Vec<Difference> {
     let parsed = recorded.as_str().and_then(|text| serde_json::from_str::<Value>(text).ok());
     let recorded_json = parsed.as_ref().unwrap_or(recorded);
-    match (&reply.error, reply.result.as_ref().map(|result| result.parse()).unwrap_or_default()) {
+    match (&reply.error, reply.result.as_ref().map_or_default(|result| result.parse())) {
         (Some(error), _) => {
             let wrapped = [&recorded_json["error"], &recorded_json["error"]["message"], recorded_json, recorded];
             match wrapped

@@ -1,7 +1,7 @@
 //! From the parser's expressions to ours.
 
 use ruff_python_ast::{
-    self as ast, Expr, FStringPart, InterpolatedStringElement, Number, Operator, UnaryOp,
+    self as ast, Expr, FStringPartRef, InterpolatedStringElement, Number, Operator, UnaryOp,
     visitor::{Visitor, walk_expr},
 };
 use ruff_text_size::Ranged;
@@ -126,15 +126,15 @@ impl Lower {
         Kind::Index(of.into(), keys)
     }
 
-    fn pieces(self, part: &FStringPart) -> Vec<Node> {
+    fn pieces(self, part: FStringPartRef) -> Vec<Node> {
         let text = |text: &str| Node { span: part.range().into(), kind: Kind::Text(text.to_owned()) };
         let piece = |element: &InterpolatedStringElement| match element {
             InterpolatedStringElement::Literal(literal) => text(&literal.value),
             InterpolatedStringElement::Interpolation(hole) => self.node(&hole.expression),
         };
         match part {
-            FStringPart::Literal(literal) => vec![text(&literal.value)],
-            FStringPart::FString(template) => template.elements.iter().map(piece).collect(),
+            FStringPartRef::Literal(literal) => vec![text(&literal.value)],
+            FStringPartRef::FString(template) => template.elements.iter().map(piece).collect(),
         }
     }
 }

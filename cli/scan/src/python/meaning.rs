@@ -123,7 +123,7 @@ impl Search {
     }
 
     fn bound<'a>(&self, scope: Scope<'a>, name: &str, before: usize) -> Option<Meaning<'a>> {
-        let bindings = scope.block.bindings.get(name).map(Vec::as_slice).unwrap_or_default();
+        let bindings = scope.block.bindings.get(name).map_or_default(Vec::as_slice);
         let earlier = &bindings[..bindings.iter().rposition(|(from, _)| *from <= before).map_or(0, |last| last + 1)];
         let of_binding = |(_, binding): &(usize, Binding)| match *binding {
             Binding::Import(index) => self.imported(scope, index),

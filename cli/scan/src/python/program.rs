@@ -91,7 +91,7 @@ impl Module {
             let why = format!("it is larger than {}", limits::size(LARGEST_FILE as usize));
             return Err(skipped(why, "if it defines tools, add them to the config by hand"));
         }
-        let text = String::from_utf8_lossy(&fs::read(root.join(path)).map_err(unreadable)?).into_owned();
+        let text = String::from_utf8_lossy_owned(fs::read(root.join(path)).map_err(unreadable)?);
         match statements::imports(&text) {
             Ok(imports) => Ok((text, imports)),
             Err(error) => {

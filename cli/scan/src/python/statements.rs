@@ -39,7 +39,7 @@ struct Reader<'a> {
 
 fn is_main_guard(test: &Expr) -> bool {
     let is_name = |side: &Expr| side.as_name_expr().is_some_and(|name| name.id == "__name__");
-    test.as_compare_expr().is_some_and(|compare| is_name(&compare.left) || compare.comparators.iter().any(is_name))
+    test.as_compare_expr().is_some_and(|compare| compare.operands.iter().any(is_name))
 }
 
 impl Reader<'_> {

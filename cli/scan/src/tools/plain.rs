@@ -140,7 +140,7 @@ pub fn schemas<'a>(code: &Code<'a>) -> Vec<Tool<'a>> {
         // Code that runs under `if name == …` may call a helper first, so a function of the very name is surer.
         let paired = paired.get(tool.name.as_str()).copied();
         let function = paired.filter(|paired| paired.name() == tool.name).or(same).or(paired).or(snake);
-        tool.renamed = function.map(|function| renamed(code, function, &tool.arguments.names())).unwrap_or_default();
+        tool.renamed = function.map_or_default(|function| renamed(code, function, &tool.arguments.names()));
         *tool = tool.clone().run_by_hand(function);
     }
     tools

@@ -155,7 +155,7 @@ impl Auditor<'_> {
                 || matches!(rule, Rule::World(_) | Rule::Notified(_))
                 || matches!(rule, Rule::Never(pattern) if pattern.before.is_none())
             {
-                let place = checked.differences.first().map(|difference| format!(": {difference}")).unwrap_or_default();
+                let place = checked.differences.first().map_or_default(|difference| format!(": {difference}"));
                 self.report(
                     "reference_fails",
                     format!("the reference solution fails the check `{name}`, as {}{place}", checked.message),

@@ -100,8 +100,7 @@ impl Coverage {
             inputs
                 .variables
                 .get_index(variable)
-                .map(|(name, variable)| value_tag(name, &variable.values[value]))
-                .unwrap_or_default()
+                .map_or_default(|(name, variable)| value_tag(name, &variable.values[value]))
         };
         let pairs = pairs::all(&inputs.variables.values().map(|variable| variable.values.len()).collect_vec());
         let meet = |tags: &[String; 2]| {
@@ -116,7 +115,7 @@ impl Coverage {
                 .filter_map(|(tool, case)| Some(row(format!("{tool}: {}", case.text()?), giving(tool, case.clone()))))
                 .collect(),
             policies: inputs.policies.iter().map(policy).collect(),
-            pairs: (pairs.iter().map(|(one, other)| [tag(*one), tag(*other)]).filter(meet).count(), pairs.len()),
+            pairs: (pairs.iter().map(|pair| pair.map(tag)).filter(meet).count(), pairs.len()),
         })
     }
 

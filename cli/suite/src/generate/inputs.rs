@@ -215,7 +215,7 @@ fn check_variable(
 fn draft_prd(revision: &Revision) -> String {
     let line = |(name, served): (&String, &mockyard_engine::answer::ServedTool)| {
         let description = served.tool.descriptor.description.as_deref().and_then(|text| text.lines().next());
-        format!("- `{name}`{}\n", description.map(|text| format!(": {}", words::markdown(text))).unwrap_or_default())
+        format!("- `{name}`{}\n", description.map_or_default(|text| format!(": {}", words::markdown(text))))
     };
     let title = words::markdown(revision.config.project.as_deref().unwrap_or("The agent"));
     let tools: String = revision.tools.iter().map(line).collect();

@@ -108,7 +108,7 @@ impl<'a> Prober<'a> {
             let before = changes(&take.session);
             let (outcome, notified) = match self.rehearsal.call(&mut take, &call).await? {
                 Ok(entry) => {
-                    let result = || Ok(entry.result.as_ref().map(|result| result.parse()).unwrap_or_default());
+                    let result = || Ok(entry.result.as_ref().map_or_default(|result| result.parse()));
                     (
                         entry.error.clone().map_or_else(result, Err),
                         entry.notifications.iter().map(|sent| sent.surface.clone()).collect(),

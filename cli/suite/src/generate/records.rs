@@ -209,7 +209,7 @@ fn written<'a>(path: &str, columns: impl Iterator<Item = &'a String>, records: &
             for row in [columns.iter().map(ToString::to_string).collect()].into_iter().chain(rows) {
                 table.write_record(row).expect("memory takes it");
             }
-            String::from_utf8_lossy(&table.into_inner().expect("memory takes it")).into_owned()
+            String::from_utf8_lossy_owned(table.into_inner().expect("memory takes it"))
         }
         "jsonl" | "ndjson" => records.iter().map(|record| format!("{record}\n")).collect(),
         "yaml" | "yml" if !records.is_empty() => {

@@ -87,12 +87,10 @@ pub fn compile(behavior: &Behavior, tool: &Tool, around: &Surroundings) -> Resul
 
 fn check_field(entity: &Entity, name: &str) -> Result<(), Problem> {
     let fields = &entity.shape.field.fields;
-    match fields.is_empty() || fields.contains_key(name) || entity.key.iter().any(|part| part == name) {
-        true => Ok(()),
-        false => {
-            Err(Problem::new(format!("names no field of `{}`; {}", entity.name, words::suggest(name, fields.keys()))))
-        }
-    }
+    let is_known = fields.is_empty() || fields.contains_key(name) || entity.key.iter().any(|part| part == name);
+    is_known.ok_or_else(|| {
+        Problem::new(format!("names no field of `{}`; {}", entity.name, words::suggest(name, fields.keys())))
+    })
 }
 
 /// Gives each value its field's type. With `any_of`, a list may stand for a choice of values.

@@ -183,7 +183,7 @@ fn state_among(entity: &Entity, is_meant: impl Fn(&str) -> bool) -> Option<Objec
 fn mention(words: &[String], entities: &Entities) -> Option<Mention> {
     let mentions = entities.keys().enumerate().flat_map(|(index, name)| {
         let name = names::words(name);
-        let (last, first) = name.split_last().map(|(last, first)| (last.clone(), first.to_vec())).unwrap_or_default();
+        let (last, first) = name.split_last().map_or_default(|(last, first)| (last.clone(), first.to_vec()));
         words.windows(first.len() + 1).enumerate().filter_map(move |(start, window)| {
             let (end, begin) = window.split_last()?;
             // The type itself may be named in the plural.

@@ -188,9 +188,7 @@ impl Seeder {
             }
             HirKind::Capture(group) => self.matching(&group.sub),
             HirKind::Concat(parts) => parts.iter().map(|part| self.matching(part)).collect(),
-            HirKind::Alternation(branches) => {
-                self.stream.pick(branches).map(|branch| self.matching(branch)).unwrap_or_default()
-            }
+            HirKind::Alternation(branches) => self.stream.pick(branches).map_or_default(|branch| self.matching(branch)),
             _ => String::new(),
         }
     }

@@ -121,7 +121,7 @@ pub fn order(steps: &[Pattern], calls: &[Event]) -> Graded {
         if let Some(first) = matching(step, calls).find(|call| !serves_earlier(call)).filter(|_| index > 0) {
             not_before(step, first, &steps[index - 1], calls)?;
         }
-        let after = index.checked_sub(1).map(|last| format!(" after {}", describe(&steps[last]))).unwrap_or_default();
+        let after = index.checked_sub(1).map_or_default(|last| format!(" after {}", describe(&steps[last])));
         let next = matching(step, calls).find(|call| call.seq > reached);
         reached = next.ok_or_else(|| Shortfall::fail(format!("{} was not called{after}", describe(step))))?.seq;
     }

@@ -82,7 +82,7 @@ fn patch(
 /// RFC 7386, keeping the order of the keys that stay.
 fn merge(target: &mut Value, patch: &Value) {
     let Value::Object(patch) = patch else { return target.clone_from(patch) };
-    let mut map = target.as_object_mut().map(std::mem::take).unwrap_or_default();
+    let mut map = target.as_object_mut().map_or_default(std::mem::take);
     for (key, value) in patch {
         match value {
             Value::Null => drop(map.shift_remove(key)),

@@ -26,7 +26,7 @@ impl Key {
 
     /// What the keys of an environment's sessions start with, or those of a whole workspace's.
     pub fn prefix(workspace_id: &str, env_id: Option<&str>) -> String {
-        format!("mockyard:{workspace_id}/{}", env_id.map(|id| format!("{id}/")).unwrap_or_default())
+        format!("mockyard:{workspace_id}/{}", env_id.map_or_default(|id| format!("{id}/")))
     }
 
     /// From a name that [`SessionLog::list`] gave.

@@ -52,9 +52,7 @@ impl Target {
                 Ok(own.session.clone())
             }
             (Some(_), _) => self.actor.require(Role::Viewer).map(|()| String::new()),
-            (None, Some(id))
-                if words::is_identifier(&self.env_id) && words::is_identifier(id.strip_prefix('~').unwrap_or(id)) =>
-            {
+            (None, Some(id)) if words::is_identifier(&self.env_id) && words::is_identifier(id.trim_prefix('~')) => {
                 Ok(id.to_owned())
             }
             (None, Some(id)) if self.opens && !words::is_identifier(id) => Err(sessions::bad_id(id)),

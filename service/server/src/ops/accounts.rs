@@ -14,11 +14,11 @@ use crate::{
 };
 
 const AUDIENCE: &str = "mockyard:sign-in";
-pub const SIGN_IN_LIFE: Duration = Duration::from_secs(14 * 24 * 60 * 60);
+pub const SIGN_IN_LIFE: Duration = Duration::from_hours(14 * 24);
 pub const SHORTEST_PASSWORD: usize = 10;
 const LONGEST_PASSWORD: usize = 1_000;
 const TRIES: u64 = 10;
-pub(crate) const TRIES_WINDOW: Duration = Duration::from_secs(10 * 60);
+pub(crate) const TRIES_WINDOW: Duration = Duration::from_mins(10);
 
 pub(super) struct Password(String);
 
@@ -92,7 +92,7 @@ pub async fn change_password(service: &Service, user: &User, current: String, ne
 
 pub fn require_open_sign_up(service: &Service) -> Result<()> {
     let closed = || Code::Forbidden.because("sign-up is closed here").hint("ask a workspace's owner for an invitation");
-    if service.open_sign_up { Ok(()) } else { Err(closed()) }
+    service.open_sign_up.ok_or_else(closed)
 }
 
 pub async fn sign_up(service: &Service, email: &str, password: String, workspace: &str) -> Result<User> {

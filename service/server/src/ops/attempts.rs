@@ -82,10 +82,8 @@ pub async fn add(service: &Service, actor: &Actor, run_id: &str, mut new: NewAtt
 }
 
 fn require_own(header: &Header, run: &Run, scenario: &Scenario) -> Result<()> {
-    match header.revision == run.subject.revision && header.scenario.as_ref() == Some(&scenario.id) {
-        true => Ok(()),
-        false => Err(Error::invalid("this session was not opened for this run and scenario")),
-    }
+    let is_own = header.revision == run.subject.revision && header.scenario.as_ref() == Some(&scenario.id);
+    is_own.ok_or_else(|| Error::invalid("this session was not opened for this run and scenario"))
 }
 
 async fn grade(grader: Grader<'_>, end: Session, entries: &[String], new: &mut NewAttempt) -> Result<Vec<Checked>> {

@@ -13,7 +13,7 @@ use crate::{
     store::{Link, LinkKind, NewLink, User, UserLookup, Workspace},
 };
 
-const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+const DAY: Duration = Duration::from_hours(24);
 
 /// Also returns its path. The key is in the query, which is never logged.
 pub(crate) async fn make(workspace: Workspace<'_>, new: NewLink<'_>) -> Result<(Invitation, String)> {

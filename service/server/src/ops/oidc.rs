@@ -20,7 +20,7 @@ use crate::{
 };
 
 const AUDIENCE: &str = "mockyard:oidc";
-pub const FLOW_LIFE: Duration = Duration::from_secs(10 * 60);
+pub const FLOW_LIFE: Duration = Duration::from_mins(10);
 
 #[derive(Clone)]
 pub struct OidcSettings {

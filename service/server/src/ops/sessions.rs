@@ -232,7 +232,7 @@ pub async fn delete(service: &Service, target: &Target) -> Result<()> {
         return Err(no_session(&id));
     }
     let existed = service.sessions.delete(&Key::new(workspace_id, &target.env_id, &id), workspace_id).await?;
-    if existed { Ok(()) } else { Err(no_session(&id)) }
+    existed.ok_or_else(|| no_session(&id))
 }
 
 /// Ends sessions that nobody can reach any more, so that they hold no place in the quota.

@@ -98,8 +98,7 @@ impl Sessions {
     }
 
     pub async fn lock(&self, key: &Key) -> OwnedMutexGuard<Slot> {
-        let Ok((slot, _)) =
-            self.cache.get_or_insert_with(key, || Ok::<_, std::convert::Infallible>((Arc::default(), 512)));
+        let Ok((slot, _)) = self.cache.get_or_insert_with(key, || Ok::<_, !>((Arc::default(), 512)));
         let mut slot = slot.lock_owned().await;
         slot.used = Some(Instant::now());
         slot

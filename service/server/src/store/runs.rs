@@ -62,7 +62,7 @@ impl Workspace<'_> {
 
     /// Of one environment, or of all.
     pub async fn runs(&self, environment: Option<&Owner>, branch: Option<&str>, paging: &Paging) -> Result<Page<Run>> {
-        let branch = branch.map(|name| encode(&name)).unwrap_or_default();
+        let branch = branch.map_or_default(|name| encode(&name));
         let values = [self.id, environment.map_or(self.only, |environment| &environment.id), &branch];
         let select = format!("{RUNS} AND ($3 = '' OR branch = $3)");
         self.page(&select, &values, ["created_at", "id"], |row: &RunColumns| (row.4, &row.0), paging)

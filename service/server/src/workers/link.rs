@@ -186,11 +186,11 @@ impl Driver {
         reply.send(delivery).ok();
     }
 
-    fn take_replies(&mut self, incoming: &mut BytesMut) -> postcard::Result<()> {
+    fn take_replies(&mut self, incoming: &mut BytesMut) -> io::Result<()> {
         while let Some((length, rest)) = incoming.split_first_chunk()
             && let Some(frame) = rest.get(..u32::from_le_bytes(*length) as usize)
         {
-            let (reply, length) = (postcard::from_bytes(frame)?, frame.len());
+            let (reply, length) = (postcard::from_bytes(frame).map_err(io::Error::other)?, frame.len());
             incoming.advance(LENGTH_BYTES + length);
             self.status.is_held_up.store(matches!(reply, Reply::Running), Relaxed);
             if matches!(reply, Reply::Running) {

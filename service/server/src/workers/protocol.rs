@@ -76,7 +76,7 @@ pub enum Reply {
 pub fn append_frame(buffer: &mut Vec<u8>, message: &impl Serialize) {
     let start = buffer.len();
     buffer.extend([0; LENGTH_BYTES]);
-    postcard::to_io(message, &mut *buffer).expect("messages serialize, and memory takes them");
+    postcard::to_extend(message, buffer).expect("messages serialize, and memory takes them");
     let length = (buffer.len() - start - LENGTH_BYTES) as u32;
     buffer[start..start + LENGTH_BYTES].copy_from_slice(&length.to_le_bytes());
 }

@@ -41,8 +41,8 @@ impl Source {
 
     /// `part` is a slice of this file's text that holds one value.
     pub fn part<'a>(&'a self, part: &'a str) -> Document<'a> {
-        let start = part.as_ptr().addr() - self.text.as_ptr().addr();
-        Document { source: self, span: start..start + part.len(), tree: OnceCell::new() }
+        let span = self.text.substr_range(part).expect("a part lies within the text");
+        Document { source: self, span: span.into(), tree: OnceCell::new() }
     }
 
     /// Each line that holds something, for JSON Lines.
@@ -59,7 +59,7 @@ impl Source {
     }
 
     pub fn extension(&self) -> String {
-        self.name.rsplit_once('.').map(|(_, extension)| extension.to_lowercase()).unwrap_or_default()
+        self.name.rsplit_once('.').map_or_default(|(_, extension)| extension.to_lowercase())
     }
 }
 

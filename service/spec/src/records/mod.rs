@@ -109,7 +109,7 @@ impl Intake<'_, '_> {
             }
             Err(problem) => {
                 let id = filed_under.map(str::to_owned).or_else(|| self.entity.id_in(&value));
-                let name = format!("{}{}", self.entity.name, id.map(|id| format!(" `{id}`")).unwrap_or_default());
+                let name = format!("{}{}", self.entity.name, id.map_or_default(|id| format!(" `{id}`")));
                 let error = point(&problem.path, format!("{name}: {}", problem.sentence("the record")));
                 if self.found.is_full() {
                     return Err(error);

@@ -83,7 +83,7 @@ async fn missing_sets(client: &mockyard_client::Client, manifest: &Manifest) -> 
 }
 
 fn deployed_id(folder: &Folder) -> Result<String, Failure> {
-    let deploy = folder.saved_name().map(|name| format!(" --env {name}")).unwrap_or_default();
+    let deploy = folder.saved_name().map_or_default(|name| format!(" --env {name}"));
     let never = || {
         Failure::usage(format!("{} has no mock yet, as it has never been deployed", folder.path().display()))
             .hint(format!("run `mockyard deploy{deploy}`"))

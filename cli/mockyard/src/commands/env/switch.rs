@@ -54,11 +54,8 @@ pub async fn run(name: &str, strict: bool, output: &mut Output) -> Result<(), Fa
             started => environment = started?,
         }
     }
-    let newer = environment
-        .deployment
-        .as_ref()
-        .map(|deployed| publish::differences(&baseline.manifest, deployed))
-        .unwrap_or_default();
+    let newer =
+        environment.deployment.as_ref().map_or_default(|deployed| publish::differences(&baseline.manifest, deployed));
     if !newer.is_empty() {
         warn(format!(
             "someone has deployed {} since this copy was made, and that newer deploy stays in force; `git pull` or `mockyard env pull` gets its files",

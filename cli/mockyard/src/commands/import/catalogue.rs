@@ -47,7 +47,7 @@ impl Imports {
     pub fn only_of(&self, place: &str, all: Option<&Imported>) -> Vec<String> {
         let known = all
             .map_or_else(|| self.sources.iter().position(|known| known.from == place), |all| self.position(place, all));
-        known.map(|index| self.sources[index].only.clone()).unwrap_or_default()
+        known.map_or_default(|index| self.sources[index].only.clone())
     }
 
     /// A newer file may have another name, and two files the same one, so a source is known by its tools.
@@ -141,7 +141,7 @@ pub async fn import(
         );
     }
 
-    let tools = checked.revision.as_ref().map(|revision| revision.report()).unwrap_or_default();
+    let tools = checked.revision.as_ref().map_or_default(|revision| revision.report());
     let table = if tools.len() <= LISTED_TOOLS {
         tool_table(&tools)
     } else {

@@ -35,7 +35,7 @@ impl Place {
                 .unwrap_or_else(|| Project::at(Some(&folder.join("plurai_sim")))),
             (None, _) => output.project().unwrap_or_else(|_| Project::at(None)),
         };
-        let above = here.join(project.path()).parent().map(Path::to_owned).unwrap_or_default();
+        let above = here.join(project.path()).parent().map_or_default(Path::to_owned);
         let project_root = project.root().ok().or_else(|| above.canonicalize().ok()).unwrap_or(above);
         let (root, from_project, entry) = match &named {
             None => (project_root, String::new(), None),
@@ -90,7 +90,7 @@ pub fn show(root: &Path, findings: &[Diagnostic], output: &Output) {
     let here = std::env::current_dir().unwrap_or_default();
     for finding in findings {
         let path = root.join(&finding.file);
-        let shown = path.strip_prefix(&here).ok().filter(|shown| !shown.as_os_str().is_empty()).unwrap_or(&path);
+        let shown = path.strip_prefix(&here).ok().filter(|shown| !shown.is_empty()).unwrap_or(&path);
         output.note(format_args!("{}\n", finding.render(&shown.to_string_lossy())));
     }
 }

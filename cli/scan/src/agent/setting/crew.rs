@@ -52,7 +52,7 @@ fn flow_inputs(flow: Scope) -> Object {
             method.block.statements.iter().filter_map(|statement| key(method.site(statement.target.as_ref()?)))
         })
         .collect_vec();
-    let declared = state.map(|state| stating_required(Types::default().fields(state))).unwrap_or_default();
+    let declared = state.map_or_default(|state| stating_required(Types::default().fields(state)));
     let read = methods
         .iter()
         .flat_map(|method| method.expressions())

@@ -25,7 +25,7 @@ impl<'a> Setting<'a> {
     pub(super) fn read_graph(&mut self, code: &Code<'a>, built: Site<'a>, state_updates: &[String]) {
         let graph = Graph::of(code, built);
         let (class, loaders) = (graph.state.and_then(|state| state.meaning().class()), graph.context_nodes(code));
-        let state = class.map(|class| stating_required(Types::default().fields(class))).unwrap_or_default();
+        let state = class.map_or_default(|class| stating_required(Types::default().fields(class)));
         let saver = built.keyword("checkpointer").map(|given| {
             given.outcome().value().map_or_else(|| given.source().to_owned(), |made| made.called_path()).to_lowercase()
         });

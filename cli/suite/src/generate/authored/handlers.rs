@@ -95,7 +95,7 @@ impl Authoring<'_> {
             return Ok(Err(format!("the code must be the one function `{}`, and nothing else", function_name(name))));
         }
         let mut contents = draft.without_suite();
-        let others = draft.source(files::HANDLERS)?.map(|source| source.text).unwrap_or_default();
+        let others = draft.source(files::HANDLERS)?.map_or_default(|source| source.text);
         // It goes first, so that a fault's line is its own.
         contents.insert(files::HANDLERS, format!("{code}\n{others}").into());
         let rehearsal = match rehearse(&contents).await {

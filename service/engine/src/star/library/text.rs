@@ -187,7 +187,7 @@ fn percent<'v>(template: &str, values: Value<'v>, heap: Heap<'v>) -> anyhow::Res
 #[starlark_module]
 pub fn register(builder: &mut GlobalsBuilder) {
     fn str(#[starlark(require = pos)] value: Option<Value>) -> anyhow::Result<String> {
-        Ok(value.map(display).unwrap_or_default())
+        Ok(value.map_or_default(display))
     }
 
     fn repr(#[starlark(require = pos)] value: Value) -> anyhow::Result<String> {
