@@ -13,7 +13,7 @@ from typing import Any
 
 import httpx2
 
-from n8n.install import NODE, n8n_command
+from n8n.install import n8n_command
 
 Json = dict[str, Any]
 
@@ -43,16 +43,17 @@ class Instance:
         self.url = f"http://127.0.0.1:{port}"
         self.log = home / "n8n.log"
         self.http = httpx2.Client(base_url=self.url, timeout=120, trust_env=False)
+        node, n8n = n8n_command()
         env = {
             "HOME": str(home),
-            "PATH": f"{NODE / 'bin'}:{os.defpath}",
+            "PATH": f"{node.parent}:{os.defpath}",
             "N8N_LISTEN_ADDRESS": "127.0.0.1",
             "N8N_PORT": str(port),
             "N8N_RUNNERS_BROKER_PORT": str(broker_port),
             "N8N_SECURE_COOKIE": "false",
             **_OFFLINE,
         }
-        command = [*n8n_command(), "start"]
+        command: list[Path | str] = [node, n8n, "start"]
         with self.log.open("w") as log:
             # In a group of its own, with the task runner that it starts.
             self._process = subprocess.Popen(
