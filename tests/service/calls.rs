@@ -20,7 +20,7 @@ tools:
       args:
         value: { type: any, required: false }
         options: { type: dict, required: false, fields: { depth: { type: int, default: 2 } } }
-        count: { type: int, minimum: 1, default: 1 }
+        count: { type: int, minimum: +1, maximum: 1e3, default: 1 }
         when: { type: datetime, required: false }
   schema_echo:
     descriptor:
@@ -47,6 +47,11 @@ fn bad_arguments_are_the_agents_error_and_are_journalled(store: Store) {
         ("echo", r#"{"cuont": 2}"#, "argument `cuont` is not declared; did you mean `count`?"),
         ("echo", r#"{"count": "2"}"#, r#"argument `count` must be an integer, not the string "2""#),
         ("echo", r#"{"count": 2.5}"#, "argument `count` must be an integer, not the number 2.5"),
+        (
+            "echo",
+            r#"{"count": 1001}"#,
+            "argument `count` is invalid: the number 1001 is greater than the maximum of 1e+3",
+        ),
         ("echo", r#"{"count": 0}"#, "argument `count` is invalid: the number 0 is less than the minimum of 1"),
         (
             "echo",

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::{Number, Value, json};
 
 use crate::{
@@ -81,10 +81,15 @@ pub struct Field {
     pub examples: Option<Vec<Value>>,
     #[serde(rename = "const")]
     pub constant: Option<Value>,
+    #[serde(deserialize_with = "bound")]
     pub minimum: Option<Number>,
+    #[serde(deserialize_with = "bound")]
     pub maximum: Option<Number>,
+    #[serde(deserialize_with = "bound")]
     pub exclusive_minimum: Option<Number>,
+    #[serde(deserialize_with = "bound")]
     pub exclusive_maximum: Option<Number>,
+    #[serde(deserialize_with = "bound")]
     pub multiple_of: Option<Number>,
     pub min_length: Option<u64>,
     pub max_length: Option<u64>,
@@ -96,6 +101,13 @@ pub struct Field {
     pub min_properties: Option<u64>,
     pub max_properties: Option<u64>,
     pub additional_properties: Option<Value>,
+}
+
+/// YAML's `1e6` and `+5` arrive as text, since they may as well be an id or a phone number.
+fn bound<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Number>, D::Error> {
+    let Some(given) = Option::<Value>::deserialize(deserializer)? else { return Ok(None) };
+    let number = given.as_number().cloned().or_else(|| given.as_str()?.trim_prefix('+').parse().ok());
+    number.map(Some).ok_or_else(|| de::Error::custom(format!("must be a number, not {}", json::describe(&given))))
 }
 
 /// Keys of the form that JSON Schema spells differently or lacks.
