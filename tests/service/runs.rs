@@ -358,7 +358,12 @@ fn a_fix_is_applied_only_with_consent() {
         assert!(report["findings"][0]["diff"].as_str().unwrap().contains("+++ b/plurai_sim/simulate.py"), "{report}");
         assert_eq!(project.read("simulate.py"), broken().read("simulate.py"));
     }
+    let project = broken().configure("approve_harness_edits: true\nworkspace: { run_driver: headless }");
+    assert_eq!(run(&project, &["--attended"]).verdicts(), "pass");
+
     let project = broken().configure("approve_harness_edits: true");
+    assert!(run(&project, &["--attended"]).json(3)["findings"][0]["diff"].is_string());
+    assert_eq!(project.read("simulate.py"), broken().read("simulate.py"));
     assert_eq!(run(&project, &[]).verdicts(), "pass");
     assert_eq!(project.run(&["report", "--json"]).json(0)["stale"], json!([]));
 }

@@ -235,6 +235,8 @@ fn an_edited_harness_changes_only_with_consent() {
     assert_eq!(scan(&project, &["--check"]).json(1)["harness_drifted"], true);
 
     project.edit(CONFIG, "\"true\"", "true");
+    scan(&project, &["--attended"]).json(0);
+    assert_eq!(project.read("simulate.py"), edited);
     let ran = scan(&project, &[]);
     assert!(project.read("simulate.py").contains("run_agent(app, "));
     let kept = ran.stderr.split("is kept as ").nth(1).unwrap().split(".\n").next().unwrap();

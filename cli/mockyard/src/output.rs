@@ -24,6 +24,10 @@ pub struct Output {
     folder: PathBuf,
 }
 
+pub fn is_interactive(config: &Config) -> bool {
+    config.run_driver(std::env::var(NONINTERACTIVE_VARIABLE).ok().as_deref()) == RunDriver::Interactive
+}
+
 impl Output {
     pub fn new(common: Common) -> Self {
         Self { common, folder: PathBuf::new() }
@@ -76,8 +80,7 @@ impl Output {
 
     /// Whether someone is there: at a terminal, or behind a pipe in a workspace that says it is interactive.
     pub fn can_ask(&self, config: &Config) -> bool {
-        config.run_driver(std::env::var(NONINTERACTIVE_VARIABLE).ok().as_deref()) == RunDriver::Interactive
-            && (std::io::stdin().is_terminal() || config.workspace.run_driver.is_some())
+        is_interactive(config) && (std::io::stdin().is_terminal() || config.workspace.run_driver.is_some())
     }
 
     /// Asks until the answer is yes or no. `None` if the input ends first.

@@ -55,6 +55,8 @@ pub struct Options {
     #[arg(long, short)]
     verbose: bool,
     #[command(flatten)]
+    consent: fixes::Consent,
+    #[command(flatten)]
     common: runs::Options,
 }
 
@@ -93,11 +95,12 @@ impl Options {
         require_playable(pinned, scenarios.clone())?;
 
         let agent = self.agent(pinned)?;
+        let consent = (may_fix && earlier.is_none()).then_some(self.consent);
         let ready = match Cast::new(config, suite, scenarios, true, self.common.token_budget) {
             Err(finding) => Err(finding),
             Ok(cast) => match agent.prove().await {
                 Ok(harness) => Ok((cast, harness)),
-                Err(problem) => match fixes::consider(&problem, pinned, may_fix && earlier.is_none(), output)? {
+                Err(problem) => match fixes::consider(&problem, pinned, consent, output)? {
                     Some(finding) => Err(finding),
                     None => return Ok(None),
                 },

@@ -8,13 +8,31 @@ use mockyard_spec::{config::Config, failure::Failure, run::Finding};
 use similar::TextDiff;
 
 use super::pinned::Pinned;
-use crate::output::Output;
+use crate::output::{Output, is_interactive};
 
-/// `None` if its fix was applied, and otherwise the finding for the report.
+#[derive(clap::Args, Clone, Copy)]
+pub struct Consent {
+    /// Someone will read the output, as in chat: show a fix to the harness, and do not apply it under `approve_harness_edits`
+    #[arg(long)]
+    attended: bool,
+}
+
+impl Consent {
+    /// To an edit of the harness. Someone who is there is always asked.
+    pub fn is_given(self, reason: &str, diff: &str, config: &Config, output: &Output) -> bool {
+        if output.can_ask(config) {
+            return output.ask(&format!("{reason}\n\n{diff}\nApply this fix? [y/n]")).unwrap_or(false);
+        }
+        let can_ask_later = self.attended && is_interactive(config);
+        config.approves_harness_edits() && !can_ask_later
+    }
+}
+
+/// `None` if its fix was applied, and otherwise the finding for the report. Without `consent`, none is sought.
 pub fn consider(
     problem: &Problem,
     pinned: &Pinned,
-    may_apply: bool,
+    consent: Option<Consent>,
     output: &Output,
 ) -> Result<Option<Finding>, Failure> {
     let (config, places, finding) = (&pinned.own.revision.config, &pinned.places, problem.finding());
@@ -31,9 +49,9 @@ pub fn consider(
     };
     let name = fix.path.trim_prefix(&places.root).display();
     let diff = diff(&name.to_string(), &before, &fix.text);
-    if !may_apply || !has_consent(&problem.message, &diff, config, output) {
-        let hint =
-            finding.hint.clone().unwrap_or_else(|| "apply this diff, or set `approve_harness_edits: true`".to_owned());
+    if !consent.is_some_and(|consent| consent.is_given(&problem.message, &diff, config, output)) {
+        let otherwise = if config.approves_harness_edits() { "" } else { ", or set `approve_harness_edits: true`" };
+        let hint = finding.hint.clone().unwrap_or_else(|| format!("apply this diff{otherwise}"));
         return Ok(Some(Finding { diff: Some(diff), ..finding.hint(hint) }));
     }
     fs::write(&fix.path, &fix.text).with_context(|| format!("cannot write {name}"))?;
@@ -43,12 +61,4 @@ pub fn consider(
 
 pub fn diff(name: &str, before: &str, after: &str) -> String {
     TextDiff::from_lines(before, after).unified_diff().header(&format!("a/{name}"), &format!("b/{name}")).to_string()
-}
-
-/// To an edit of the harness. Someone who is there is always asked.
-pub fn has_consent(reason: &str, diff: &str, config: &Config, output: &Output) -> bool {
-    match output.can_ask(config) {
-        true => output.ask(&format!("{reason}\n\n{diff}\nApply this fix? [y/n]")).unwrap_or(false),
-        false => config.approves_harness_edits(),
-    }
 }

@@ -39,6 +39,8 @@ pub struct Options {
     /// Replace a harness that has been edited, without asking
     #[arg(long, short, conflicts_with_all = ["check", "list"])]
     yes: bool,
+    #[command(flatten)]
+    consent: fixes::Consent,
 }
 
 pub async fn run(options: Options, output: &mut Output) -> Result<ExitCode, Failure> {
@@ -94,7 +96,7 @@ pub async fn run(options: Options, output: &mut Output) -> Result<ExitCode, Fail
         written.push(files::CONFIG);
     }
     let harness = match scan.harness.take() {
-        Some(text) => place_harness(text, &before, options.yes, &mut written, &mut scan.findings, output)?,
+        Some(text) => place_harness(text, &before, &options, &mut written, &mut scan.findings, output)?,
         None if scan.harness_name.is_none() => None,
         None => {
             let Failure { error, .. } = no_agent(entry.as_deref(), &scan);
@@ -176,7 +178,7 @@ fn config_text(before: &Scanned, place: &Place, mut config: Value) -> Result<Str
 fn place_harness(
     text: String,
     before: &Scanned,
-    is_approved: bool,
+    options: &Options,
     written: &mut Vec<&'static str>,
     findings: &mut Vec<Diagnostic>,
     output: &Output,
@@ -189,7 +191,7 @@ fn place_harness(
                 fixes::diff(before.harness_name, own, &text),
                 "The agent needs another harness, and yours has been edited.",
             );
-            if !is_approved && !fixes::has_consent(question, &diff, &before.settings, output) {
+            if !options.yes && !options.consent.is_given(question, &diff, &before.settings, output) {
                 let path = std::path::absolute(before.harness_path()).unwrap_or_default();
                 let help = format!("`mockyard scan --yes` replaces it; or take what you need from this:\n{diff}");
                 findings.push(
