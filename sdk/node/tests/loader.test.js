@@ -161,6 +161,16 @@ test("an error names its line in the TypeScript", async (t) => {
   }
 });
 
+test("an older Node is refused by its version", async (t) => {
+  const pretence = `Object.defineProperty(process.versions, "node", { value: "24.9.0" });`;
+  const project = probe(t, "", {}, { "old.cjs": pretence });
+  project.env.NODE_OPTIONS = `--require ${project.root}/old.cjs`;
+
+  const { report } = await attempt(project);
+
+  assert.match(report.findings[0].message, /Node 24\.9\.0 is too old/);
+});
+
 test("stubs stand in for packages, files, variables and the environment, and their use is reported", async (t) => {
   const stubs = {
     modules: ["pg", "stripe", "unused", "src/queue.ts"],
