@@ -121,7 +121,7 @@ impl<'a> Events<'a> {
             return Err(if self.has_started {
                 Trouble::Unmeasured(message)
             } else {
-                Trouble::stop("agent_unreachable", message, "this is tested with Claude Code 2.1.358")
+                Trouble::stop("agent_unreachable", message, "this is tested with Claude Code 2.1.361")
             });
         };
         for (model, used) in result["model_usage_since_last_result"].as_object().into_iter().flatten() {
