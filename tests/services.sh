@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Throwaway PostgreSQL and Redis for tests and benchmarks. Source this file, then call `start_services`.
+# What tests and benchmarks need of the machine. Source this file; `start_services` gives a throwaway PostgreSQL and Redis.
 
 # apt_install PKG...: installs those of the Debian packages that are missing.
 apt_install() {
@@ -20,6 +20,20 @@ apt_install() {
     fi
     "${elevate[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# tools NAME PACKAGE...: installs programs that Debian lacks from conda-forge, in NAME under the caller's $target.
+tools() {
+    [[ -d ${target:?}/$1/bin ]] && return
+    command -v micromamba >/dev/null || { echo "Install micromamba, for: ${*:2}" >&2 && return 1; }
+    micromamba create --yes --quiet --prefix "$(cd "$target" && pwd)/$1" --override-channels --channel conda-forge "${@:2}" >&2
+}
+
+# The SDK needs Node 26, and Debian 12 has 18.
+need_node() {
+    command -v npm >/dev/null && printf 'v26\n%s\n' "$(node --version)" | sort --version-sort --check=quiet && return
+    tools tools-node26 nodejs=26 || return
+    PATH=$(cd "$target" && pwd)/tools-node26/bin:$PATH
 }
 
 # Prints a loopback port that nothing listens on. Perl is part of every Debian system; Python is not.
