@@ -1,7 +1,7 @@
 import backend
-from mcp.server.fastmcp import FastMCP
+from mcp.server.mcpserver import MCPServer
 
-server = FastMCP("orders")
+server = MCPServer("orders")
 
 
 @server.tool()

@@ -5,7 +5,6 @@ import inspect
 from typing import Any
 
 from crewai.agents.cache.cache_handler import CacheHandler
-from crewai.project.utils import cache as built_by_crew_classes
 from crewai.tools.base_tool import BaseTool, Tool
 from crewai.utilities.string_utils import sanitize_tool_name
 
@@ -57,8 +56,8 @@ def _call(body: Hook, tool: BaseTool, args: tuple[Any, ...], kwargs: dict[str, A
 
 def _read_cache(read: Hook, cache: CacheHandler, tool: str, input: str) -> Any:
     """A hit would hide a repeated call from the journal, and could answer from an earlier attempt's world."""
-    if cache is built_by_crew_classes:
-        # That one goes by the id of a @CrewBase object, which a later attempt's object may be given.
+    # A @CrewBase class caches the agents and tasks that it builds, by a tuple's text. A tool's input is an object's.
+    if input.startswith("(("):
         after_attempt(cache, cache._cache.copy, lambda start: setattr(cache, "_cache", start))
     elif ledger.is_controlled(_configured_name(tool)):
         return None
