@@ -231,8 +231,11 @@ fn is_injected(hint: Site) -> bool {
         "RunContextWrapper ToolContext CallbackContext Context RunnableConfig ToolRuntime Runtime Callbacks";
     let is_sign = |part: Site| {
         let (path, name) = (part.called_path(), type_name(part));
-        crate::frameworks::Framework::of(&path).is_some()
-            && (among(&name, CONTEXTS) || name.starts_with("Injected") || name.contains("CallbackManager"))
+        // In a framework's own source, which holds its built-in tools, the class is not a library's.
+        let is_own = part.meaning().class().is_some_and(|class| class.name() == "ToolContext");
+        is_own
+            || crate::frameworks::Framework::of(&path).is_some()
+                && (among(&name, CONTEXTS) || name.starts_with("Injected") || name.contains("CallbackManager"))
     };
     hint.meaning().value().unwrap_or(hint).parts().into_iter().any(is_sign)
 }

@@ -20,7 +20,8 @@ from rig import call
 @pytest.fixture(autouse=True)
 def scripted(model):
     model.script = script(
-        Save=[call("file_write", path="real-code-ran", content="x"), "Saved."],
+        Save=[call("write", path="real-code-ran", content="x"), "Saved: {result}"],
+        Ask=[call("handoff_to_user", message="Which order?"), "You said {result}"],
         Guess=[call("get_order"), "Sorry: {result}"],
         Soften=[call("writer", input="Reword this"), "Worded: {result}"],
         Reword=["With pleasure."],
@@ -28,24 +29,36 @@ def scripted(model):
 
 
 def test_each_style_of_tool_is_mocked(project, model):
-    app = stocked(project()).configure("tools: {file_write: {behavior: {result: written}}}")
+    app = stocked(project()).configure("tools: {write: {behavior: {result: written}}}")
     tour = ["Check o_1", "Track o_2", "Rules please", "Fee please", "Save it", "Thanks", "Thanks"]
 
     run = app.run(
         [
-            scenario("tour", *tour, says=["placed", "at the depot", "30 days"]),
+            scenario("tour", *tour, says=["placed", "at the depot", "30 days", "Saved: written"]),
             scenario("errors", "Check o_9", "Guess", says=["Error: no such order", "Validation failed"]),
         ]
     ).assert_passed()
 
     tools = [tool for tool, _ in run.calls("tour")]
-    assert tools == ["get_order", "track_parcel", "search_policies", "shipping_fee", "file_write"]
+    assert tools == ["get_order", "track_parcel", "search_policies", "shipping_fee", "write"]
     assert run.calls("errors") == [("get_order", {"order_id": "o_9"})]
     assert run.replies("tour")[-2:] == [["You are welcome."]] * 2
     last = max(model.requests, key=lambda request: len(request.messages))
     assert last.texts("user") == tour
     assert last.texts("system") == ["You help customer c_7. The last order that you saw was placed."]
     assert_alike_and_metered(run, model)
+
+
+def test_a_built_in_tool_has_only_the_models_arguments_and_a_handoff_needs_no_mode(project):
+    app = stocked(project())
+    tools = app.config["tools"]
+    assert list(tools["write"]["descriptor"]["args"]) == ["path", "content"]
+    assert "command" in tools["console"]["descriptor"]["args"]
+    assert "handoff_to_user" not in tools
+
+    run = app.run([scenario("ask", "Ask me", "The first", says=["You said The first"])]).assert_passed()
+
+    assert run.calls("ask") == []
 
 
 def test_a_hooks_interrupt_gets_the_users_own_choice(project, model):

@@ -12,7 +12,7 @@ pub type Entry = (String, Value);
 
 pub struct Installed {
     site_packages: Vec<PathBuf>,
-    /// By package folder, then by the name of the class, function, module or toolkit that gives them.
+    /// By package folder, then by the name of the class, function, factory, module or toolkit that gives them.
     read: HashMap<PathBuf, HashMap<String, Vec<Entry>>>,
 }
 
@@ -44,6 +44,9 @@ fn index(program: &Program) -> HashMap<String, Vec<Entry>> {
         file(own, tool);
         if tool.class.is_none() && own != stem {
             file(stem, tool);
+        }
+        if let Some(factory) = tool.body.and_then(Scope::parent).filter(|outer| outer.is(Form::Function)) {
+            file(factory.name(), tool);
         }
     }
     for method in code.scopes().filter(|scope| scope.name() == "get_tools") {

@@ -2,8 +2,10 @@ import search_policies
 from strands import Agent
 from strands.hooks import BeforeModelCallEvent, BeforeToolCallEvent, HookProvider, HookRegistry
 from strands.models.openai import OpenAIModel
-from strands_tools import file_write
+from strands.vended_tools import handoff_to_user, make_shell, write
 from tools import Carrier, cancel, fee_tool, get_order
+
+BUILT_IN = [write, make_shell(name="console"), handoff_to_user]
 
 
 class Desk(HookProvider):
@@ -25,7 +27,7 @@ class Desk(HookProvider):
 
 agent = Agent(
     model=OpenAIModel(model_id="gpt-4o-mini"),
-    tools=[get_order, cancel, Carrier("post").track_parcel, fee_tool(4), search_policies, file_write],
+    tools=[get_order, cancel, Carrier("post").track_parcel, fee_tool(4), search_policies, *BUILT_IN],
     hooks=[Desk()],
     state={"status": "unknown"},
 )

@@ -16,6 +16,7 @@ _STEERING = (
     "strands.multiagent.",
     "strands.tools.structured_output.",
     "strands.vended_plugins.",
+    "strands.vended_tools.handoff_to_user.",
     "strands._context_manager.",
     "strands.background_tasks.",
 )
