@@ -5,7 +5,7 @@ use std::path::Path;
 use mockyard_spec::diagnostic::Diagnostic;
 use oxc::{
     allocator::Allocator,
-    ast::ast::{Decorator, Program},
+    ast::ast::{Decorator, Program, Statement},
     ast_visit::Visit,
     codegen::{Codegen, CodegenOptions},
     diagnostics::OxcDiagnostic,
@@ -63,6 +63,12 @@ pub fn compile(path: &str, text: &str, tools: &[String]) -> Result<String, Diagn
         .build_with_scoping(scoping, &mut program);
     if let Some(error) = transformed.diagnostics.errors().next() {
         return Err(located(error, path, &text));
+    }
+    // The transformer leaves `export {}` for imports of types alone, which would make CommonJS an ES module.
+    if text.contains("module.exports") {
+        program.body.retain(
+            |statement| !matches!(statement, Statement::ExportNamedDeclaration(export) if export.span.is_empty()),
+        );
     }
     let name = Path::new(path).file_name().map(Into::into);
     let made =

@@ -1,8 +1,9 @@
 //! Passes each function that has a tool's name through the SDK where it is defined, so that no alias escapes.
-//! Text is only inserted, and never a line break, so lines keep their numbers.
+//! Text is only inserted, and a line break only at the end, so lines keep their numbers.
 
 use std::collections::{HashMap, HashSet};
 
+use itertools::Itertools;
 use mockyard_spec::words::squash;
 use oxc::{
     allocator::Vec as List,
@@ -23,6 +24,8 @@ struct Insertions {
     renamed: HashMap<String, Value>,
     texts: Vec<(u32, String)>,
     wrapped: HashSet<Span>,
+    /// What a `module.exports = { … }` held, if it has been changed.
+    exported: Option<String>,
 }
 
 pub fn rewrite(program: &Program, tools: &[String]) -> String {
@@ -48,7 +51,9 @@ pub fn rewrite(program: &Program, tools: &[String]) -> String {
         text.extend([&program.source_text[done..*at as usize], inserted]);
         done = *at as usize;
     }
-    text + &program.source_text[done..]
+    // Node finds a CommonJS module's names in its text, and stops at the first value that is a call.
+    let exported = insertions.exported.map_or_default(|entries| format!("\n;0 && (module.exports = {{ {entries} }});"));
+    text + &program.source_text[done..] + &exported
 }
 
 impl Insertions {
@@ -116,6 +121,18 @@ fn as_object<'a, 'b>(expression: &'b Expression<'a>) -> Option<&'b ObjectExpress
     if let Expression::ObjectExpression(object) = expression.get_inner_expression() { Some(object) } else { None }
 }
 
+/// Its keys, and the modules that it spreads, in the form that Node reads.
+fn outline(exports: &ObjectExpression) -> String {
+    let entry = |property: &ObjectPropertyKind| match property {
+        ObjectPropertyKind::SpreadProperty(spread) => {
+            let Expression::CallExpression(call) = &spread.argument else { return None };
+            Some(format!("...require({})", Value::from(call.common_js_require()?.value.as_str()?)))
+        }
+        named => Some(format!("{}: module", Value::from(name_of(named.key()?)?))),
+    };
+    exports.properties.iter().filter_map(entry).join(", ")
+}
+
 fn name_in<'b>(options: &'b ObjectExpression) -> Option<&'b str> {
     let mut properties = options.properties.iter().filter_map(ObjectPropertyKind::as_property);
     let name = properties.find(|property| property.key.is_specific_static_name("name"))?;
@@ -178,7 +195,16 @@ impl<'a> Visit<'a> for Insertions {
 
     fn visit_assignment_expression(&mut self, assignment: &AssignmentExpression<'a>) {
         self.wrap(self.tool(assignment.left.get_identifier_name()), Some(&assignment.right));
+        let inserted = self.texts.len();
         walk::walk_assignment_expression(self, assignment);
+        if self.texts.len() > inserted
+            && assignment
+                .left
+                .as_member_expression()
+                .is_some_and(|place| place.is_specific_member_access("module", "exports"))
+        {
+            self.exported = as_object(&assignment.right).map(outline);
+        }
     }
 
     fn visit_expression(&mut self, expression: &Expression<'a>) {

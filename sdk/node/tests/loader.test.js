@@ -84,6 +84,62 @@ test("what a required ES module imports is intercepted", async (t) => {
   assert.deepEqual((await evaluate(project, "agent.getUser('u')")).values, [{ mocked: { user_id: "u" } }]);
 });
 
+test("a required file is intercepted whatever its ending, and whoever reads it", async (t) => {
+  const real = `exports.getUser = (id) => "real";`;
+  const project = probe(
+    t,
+    `import agent from "../agent.cjs";`,
+    { tools: { get_user: mock("user_id") } },
+    {
+      "plurai_sim/mocks.star": echoing("get_user"),
+      "users.service": real,
+      "users.js": real,
+      "agent.cjs": `
+      const named = require("./users.service");
+      require.extensions[".js"] = (module, file) => module._compile(require("node:fs").readFileSync(file, "utf8"), file);
+      module.exports = [named, require("./users.js")];`,
+    },
+  );
+
+  const { values } = await evaluate(project, "agent[0].getUser('u')", "agent[1].getUser('u')");
+
+  assert.deepEqual(values, Array(2).fill({ mocked: { user_id: "u" } }));
+});
+
+test("a CommonJS module keeps the names that it exports beside a tool", async (t) => {
+  const project = probe(
+    t,
+    `import { get_user, helper, more } from "../tools.cjs";`,
+    { tools: { get_user: mock("user_id") } },
+    {
+      "plurai_sim/mocks.star": echoing("get_user"),
+      "more.cjs": `exports.more = 2;`,
+      "tools.cjs": `
+      const lookUp = (id) => "real", helper = 1;
+      module.exports = { get_user: lookUp, helper, ...require("./more.cjs") }; // no line break`,
+    },
+  );
+
+  const { values } = await evaluate(project, "[get_user('u'), helper, more]");
+
+  assert.deepEqual(values, [[{ mocked: { user_id: "u" } }, 1, 2]]);
+});
+
+test("require finds a package's TypeScript entry, which may import types and still be CommonJS", async (t) => {
+  const project = probe(
+    t,
+    `import found from "../main.cjs";`,
+    {},
+    {
+      "packages/shop/package.json": { name: "shop", main: "src/index" },
+      "packages/shop/src/index.ts": `import type { Port } from "net";\nmodule.exports = { port: 80 as Port };`,
+      "main.cjs": `module.exports = require("./packages/shop");`,
+    },
+  );
+
+  assert.deepEqual((await evaluate(project, "found")).values, [{ port: 80 }]);
+});
+
 test("require has the same endings, aliases, JSON and stubs as import", async (t) => {
   const project = probe(
     t,

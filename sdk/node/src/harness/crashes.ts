@@ -38,7 +38,7 @@ export const summary = (error: unknown): string =>
 export function traceback(error: unknown, depth = 0): string {
   if (!isError(error)) return summary(error);
   const isNoise = (line: string) =>
-    /^\s+at /.test(line) && (line.includes(SDK_FOLDER) || line.includes("node:internal/"));
+    /^\s+at /.test(line) && [SDK_FOLDER, "node:internal/", "Promise.try"].some((sign) => line.includes(sign));
   const lines = (error.stack ?? summary(error)).split("\n").filter((line) => !isNoise(line));
   if (error.cause !== undefined && depth < 5) lines.push(`Caused by: ${traceback(error.cause, depth + 1)}`);
   return lines.join("\n");

@@ -1,10 +1,12 @@
 /** The hooks that Node calls for both `import` and `require`. */
 
 import { readFileSync } from "node:fs";
-import type { LoadFnOutput, RegisterHooksOptions, ResolveFnOutput } from "node:module";
+import { createRequire, type LoadFnOutput, Module, type RegisterHooksOptions, type ResolveFnOutput } from "node:module";
+import { isAbsolute } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
+import { around } from "../patching.js";
 import { commonJsStubModule, interopModule, jsonModule, stubModule } from "./facades.js";
-import { isDeclaredModule, isProjectFile, isScript, isTypeScript } from "./files.js";
+import { isDeclaredModule, isProjectFile, isScript, isTypeScript, TYPED_ENDINGS } from "./files.js";
 import { type Format, isModule } from "./formats.js";
 import type { Plan } from "./plan.js";
 import { locate } from "./resolve.js";
@@ -12,6 +14,9 @@ import { concerns, prepared } from "./rewrite.js";
 
 /** By URL. */
 const facades = new Map<string, LoadFnOutput>();
+/** The code that `load` gave, by file. */
+const served = new Map<string, string>();
+const PREPARED = /Symbol\.for\(["']mockyard\./;
 
 export const hooksFor = (plan: Plan): RegisterHooksOptions => ({
   resolve(specifier, context, next) {
@@ -37,12 +42,27 @@ export const hooksFor = (plan: Plan): RegisterHooksOptions => ({
     if (!concerns(file, plan) || (isImport(context) && context.importAttributes.type)) return next(url, context);
     if (isScript(file)) {
       const { format, code } = prepared(read(file), file, plan);
+      served.set(file, code);
       return loaded(format, code);
     }
     const isBareJson = isImport(context) && isProjectFile(file) && file.endsWith(".json");
     return isBareJson ? loaded("module", jsonModule(read(file))) : next(url, context);
   },
 });
+
+/** What `require` takes that `load` does not give it: a file with another ending, or one that a transpiler reads itself. */
+export function completeRequire(plan: Plan): void {
+  around(Module.prototype, "_compile", (compile, source, path, ...rest) => {
+    const [text, file] = [String(source), String(path)];
+    const isDue = isAbsolute(file) && concerns(file, plan) && text !== served.get(file) && !PREPARED.test(text);
+    if (!isDue) return compile(source, path, ...rest);
+    const { code, format } = prepared(text, file, plan);
+    return compile(code, file, format);
+  });
+  // So that a package's entry point is found without its ending.
+  const { extensions } = createRequire(import.meta.url);
+  for (const ending of TYPED_ENDINGS) extensions[ending] ??= extensions[".js"];
+}
 
 function facade(format: Format, source: string): ResolveFnOutput {
   const url = `mockyard:facade/${facades.size}`;

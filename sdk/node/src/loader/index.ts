@@ -2,7 +2,7 @@
 
 import { registerHooks } from "node:module";
 import { changes } from "../mocking/ledger.js";
-import { hooksFor } from "./hooks.js";
+import { completeRequire, hooksFor } from "./hooks.js";
 import type { Binding, Intrinsics, Plan } from "./plan.js";
 
 export function installLoader(plan: Plan, intrinsics: Intrinsics): void {
@@ -11,6 +11,7 @@ export function installLoader(plan: Plan, intrinsics: Intrinsics): void {
   }
   changes.on("route", (name) => plan.functions.push(name));
   registerHooks(hooksFor(plan));
+  completeRequire(plan);
 }
 
 /** Replaces a binding's value, for the module itself and for its importers. False if there is nothing of its name. */
