@@ -214,7 +214,7 @@ impl<'a> Types<'a> {
         for parameter in function.parameters().iter().filter(|parameter| !among(&parameter.name, left_out)) {
             let [hint, default] =
                 [&parameter.annotation, &parameter.default].map(|node| Some(function.header(node.as_ref()?)));
-            if !hint.is_some_and(is_injected) {
+            if !hint.is_some_and(is_injected) && !is_named_as_context(&parameter.name, function) {
                 fields.insert(
                     parameter.name.clone(),
                     tidy(self.declared(hint, default, doc.parameters.get(&parameter.name))).into(),
@@ -225,17 +225,21 @@ impl<'a> Types<'a> {
     }
 }
 
+/// As by Strands' `@tool(context="name")`.
+fn is_named_as_context(parameter: &str, function: Scope) -> bool {
+    function
+        .decorators()
+        .any(|decorator| decorator.keyword("context").and_then(Site::text).as_deref() == Some(parameter))
+}
+
 /// Whether the framework fills it in.
 fn is_injected(hint: Site) -> bool {
     const CONTEXTS: &str =
         "RunContextWrapper ToolContext CallbackContext Context RunnableConfig ToolRuntime Runtime Callbacks";
     let is_sign = |part: Site| {
         let (path, name) = (part.called_path(), type_name(part));
-        // In a framework's own source, which holds its built-in tools, the class is not a library's.
-        let is_own = part.meaning().class().is_some_and(|class| class.name() == "ToolContext");
-        is_own
-            || crate::frameworks::Framework::of(&path).is_some()
-                && (among(&name, CONTEXTS) || name.starts_with("Injected") || name.contains("CallbackManager"))
+        crate::frameworks::Framework::of(&path).is_some()
+            && (among(&name, CONTEXTS) || name.starts_with("Injected") || name.contains("CallbackManager"))
     };
     hint.meaning().value().unwrap_or(hint).parts().into_iter().any(is_sign)
 }

@@ -21,7 +21,9 @@ from rig import call
 def scripted(model):
     model.script = script(
         Save=[call("write", path="real-code-ran", content="x"), "Saved: {result}"],
-        Ask=[call("handoff_to_user", message="Which order?"), "You said {result}"],
+        Ask=[call("ask_user", message="Which order?"), "You said {result}"],
+        Delegate=[call("subagent", task="Track o_2"), "It says {result}"],
+        Quit=[call("stop"), "Carrying on."],
         Guess=[call("get_order"), "Sorry: {result}"],
         Soften=[call("writer", input="Reword this"), "Worded: {result}"],
         Reword=["With pleasure."],
@@ -49,16 +51,23 @@ def test_each_style_of_tool_is_mocked(project, model):
     assert_alike_and_metered(run, model)
 
 
-def test_a_built_in_tool_has_only_the_models_arguments_and_a_handoff_needs_no_mode(project):
+def test_a_built_in_tool_has_only_the_models_arguments_and_steering_needs_no_mode(project):
     app = stocked(project())
     tools = app.config["tools"]
     assert list(tools["write"]["descriptor"]["args"]) == ["path", "content"]
     assert "command" in tools["console"]["descriptor"]["args"]
-    assert "handoff_to_user" not in tools
+    assert not {"ask_user", "subagent", "stop", "swarm", "handoff_to_agent"} & tools.keys()
 
-    run = app.run([scenario("ask", "Ask me", "The first", says=["You said The first"])]).assert_passed()
+    run = app.run(
+        [
+            scenario("ask", "Ask me", "The first", says=["You said The first"]),
+            scenario("delegate", "Delegate it", says=["at the depot"]),
+            {"id": "quit", "turns": ["Quit now"], "expect": {"actions": []}},
+        ]
+    ).assert_passed()
 
-    assert run.calls("ask") == []
+    assert (run.calls("ask"), [tool for tool, _ in run.calls("delegate")]) == ([], ["track_parcel"])
+    assert "Carrying on." not in run.replies("quit")[0]
 
 
 def test_a_hooks_interrupt_gets_the_users_own_choice(project, model):

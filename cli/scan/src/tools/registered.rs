@@ -16,6 +16,7 @@ use crate::{
 
 const STEERING: &str = "as_tool AgentTool handoff transfer_to_agent exit_loop get_user_choice request_input load_memory preload_memory \
     PreloadMemoryTool LoadMemoryTool load_artifacts create_handoff_tool handoff_to_user Agent Task TodoWrite ToolSearch Skill AskUserQuestion";
+const STRANDS_STEERING: &str = "handoff_to_user stop subagent swarm graph";
 const PROVIDER_RUN: &str = "WebSearchTool FileSearchTool CodeInterpreterTool ImageGenerationTool HostedMCPTool ToolSearchTool \
     google_search GoogleSearchTool url_context google_maps_grounding enterprise_web_search VertexAiSearchTool";
 const WRAPPERS: &str = "LangchainTool CrewaiTool from_langchain tool_namespace convert_to_openai_tool convert_to_openai_function function_to_dict";
@@ -158,6 +159,7 @@ impl<'a, 'b> Registry<'a, 'b> {
         });
         match site.kind() {
             _ if is_described || among(name, STEERING) || agent::framework_built_by(site).is_some() => {}
+            _ if path.starts_with("strands.") && among(name.trim_prefix("make_"), STRANDS_STEERING) => {}
             _ if is_own_class(site)
                 || site.owner().and_then(|owner| owner.outcome().value()).is_some_and(is_own_class) => {}
             _ if path.to_lowercase().contains("mcp") || among(name, "list_tools_sync get_mcp_tools") => {}

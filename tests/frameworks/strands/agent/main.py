@@ -2,10 +2,10 @@ import search_policies
 from strands import Agent
 from strands.hooks import BeforeModelCallEvent, BeforeToolCallEvent, HookProvider, HookRegistry
 from strands.models.openai import OpenAIModel
-from strands.vended_tools import handoff_to_user, make_shell, write
+from strands.vended_tools import make_handoff_to_user, make_shell, make_subagent, stop, swarm, write
 from tools import Carrier, cancel, fee_tool, get_order
 
-BUILT_IN = [write, make_shell(name="console"), handoff_to_user]
+BUILT_IN = [write, make_shell(name="console"), make_handoff_to_user(name="ask_user"), make_subagent(), stop, swarm]
 
 
 class Desk(HookProvider):

@@ -16,7 +16,7 @@ _STEERING = (
     "strands.multiagent.",
     "strands.tools.structured_output.",
     "strands.vended_plugins.",
-    "strands.vended_tools.handoff_to_user.",
+    *(f"strands.vended_tools.{tool}." for tool in ("handoff_to_user", "stop", "subagent", "swarm", "graph")),
     "strands._context_manager.",
     "strands.background_tasks.",
 )
