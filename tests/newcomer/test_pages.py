@@ -16,5 +16,5 @@ def test_each_page_with_a_shell_block_has_a_guide() -> None:
     with_commands = {
         str(page.relative_to(ROOT)) for page in pages if re.search(r"^```(sh|bash)$", page.read_text(), re.MULTILINE)
     }
-    tests = "".join(path.read_text() for path in ROOT.glob("tests/*/test_*.py"))
+    tests = "".join(path.read_text() for path in ROOT.glob("tests/**/test_*.py"))
     assert with_commands - set(re.findall(r'\bGuide\("(.+?)"', tests)) == NOT_FOLLOWED.keys()
